@@ -1,0 +1,1 @@
+"""The API's verbs: the fields of Query, Mutation and Subscription."""

@@ -1,0 +1,1 @@
+"""The API's nouns: types, inputs and payloads."""

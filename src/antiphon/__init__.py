@@ -1,0 +1,1 @@
+"""A self-hosted GraphQL server for conversations with AI agents."""

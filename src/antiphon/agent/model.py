@@ -1,0 +1,72 @@
+"""What the engine needs of a model, and the steps in which a response arrives."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Protocol
+
+from antiphon.agent.prompt import Prompt, ProviderData
+
+
+@dataclass(frozen=True, slots=True)
+class Delta:
+    """More of the open part, or the start of a new one. Never empty."""
+
+    text: str
+    is_reasoning: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class PartEnded:
+    """The open part is whole. Reasoning that is only provider data ends without any `Delta`."""
+
+    is_reasoning: bool
+    provider: ProviderData
+
+
+@dataclass(frozen=True, slots=True)
+class ToolRequest:
+    call_id: str
+    name: str
+    arguments: str
+    provider: ProviderData
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    """The last step of every response that ends well."""
+
+    tool_requests: tuple[ToolRequest, ...] = ()
+    input_tokens: int = 0
+    output_tokens: int = 0
+    is_cut_short: bool = False
+    """The model reached its limit on output."""
+
+
+Step = Delta | PartEnded | Finished
+
+
+class ModelError(Exception):
+    """A failure, in words that tell a user or an operator what to do."""
+
+
+class PromptTooLong(ModelError):
+    """The provider found the prompt larger than the model's window."""
+
+
+class Model(Protocol):
+    @property
+    def context_window(self) -> int: ...
+
+    def can_call(self, tool_name: str) -> bool: ...
+
+    def stream(self, prompt: Prompt) -> AsyncGenerator[Step, None]:
+        """One response, with one part open at a time. Closing or cancelling it closes the connection."""
+
+
+async def complete(model: Model, prompt: Prompt) -> str:
+    """The text of one response, without its reasoning."""
+    async with aclosing(model.stream(prompt)) as steps:
+        return "".join(
+            [step.text async for step in steps if isinstance(step, Delta) and not step.is_reasoning]
+        )

@@ -1,0 +1,69 @@
+"""What a model is given. A tool call holds its own result, so no prompt can separate the two."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+ProviderData = Mapping[str, Any]
+"""JSON that a provider wants back with a part it sent, such as a reasoning signature."""
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    label: str
+    media_type: str
+    content: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class UserEntry:
+    text: str
+    pictures: Sequence[Picture] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    text: str
+    provider: ProviderData = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Thought:
+    text: str
+    provider: ProviderData = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Called:
+    call_id: str
+    name: str
+    arguments: str
+    """As the model wrote them, so not always JSON."""
+    result: str
+    provider: ProviderData = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class AgentEntry:
+    """One response of the model, whole or as far as it got."""
+
+    parts: Sequence[Said | Thought | Called]
+
+
+Entry = UserEntry | AgentEntry
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """A JSON Schema of type object."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    instructions: str
+    entries: Sequence[Entry]
+    tools: Sequence[ToolSpec] = ()
+    max_tokens: int | None = None

@@ -1,0 +1,1 @@
+"""Isolated processes, and the gate that all their traffic passes."""

@@ -1,0 +1,1 @@
+"""The ASGI app: transports, authentication and limits."""

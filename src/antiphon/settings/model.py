@@ -1,0 +1,28 @@
+from typing import Any
+
+from pydantic import HttpUrl, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
+
+from antiphon.settings.section import Section
+
+DEMONSTRATION_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+class ModelSettings(Section):
+    name: str = DEMONSTRATION_MODEL
+    """The model's name at `url`. Without `url`: `provider:name` or `local:repository`."""
+    url: HttpUrl | None = None
+    """The base URL of an OpenAI-compatible chat-completions API."""
+    api_key: SecretStr | None = None
+    """Left out, a provider's usual variable is read. Nothing is sent to a `url` unless it is set here."""
+    context_window: PositiveInt | None = None
+    """In tokens. Left out, the model's known size or a safe default."""
+    sees_images: bool | None = None
+    """Left out, the model is tried, and is told about the images in words if it refuses them."""
+    retries: NonNegativeInt = 3
+    """How often a rate limit or a server error is retried."""
+    retry_seconds: NonNegativeFloat = 1
+    """The wait before the first retry. It doubles each time."""
+    timeout_seconds: PositiveFloat = 300
+    """How long the model may stay silent."""
+    options: dict[str, Any] = {}
+    """pydantic-ai model settings, such as `temperature` or `thinking`."""

@@ -1,0 +1,1 @@
+"""Where runs, traces and evaluations come from."""
