@@ -1,0 +1,16 @@
+"""From settings to a model. Libraries are imported only here and only as needed: each takes seconds."""
+
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+
+from antiphon.agent.model import Model
+from antiphon.settings.model import ModelSettings
+
+
+def open_model(
+    settings: ModelSettings, *, tick_seconds: float, cache_dir: Path
+) -> AbstractAsyncContextManager[Model]:
+    """A model that is ready for its first request. Entering raises `ModelError` for a fault in `settings`."""
+    from antiphon.agent.providers.remote import open_remote_model
+
+    return open_remote_model(settings, tick_seconds=tick_seconds)
