@@ -37,7 +37,8 @@ class _MergedStream(httpx2.AsyncByteStream):
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         # The reading has its own task, so that a tick can release text while a read is pending.
-        self._reader = reader = self._loop.create_task(self._read())
+        # It starts once: the SDK iterates a second time, to drain the connection for reuse.
+        self._reader = reader = self._reader or self._loop.create_task(self._read())
         while self._ready or not reader.done():
             if self._ready:
                 ready, self._ready = self._ready, []

@@ -1,5 +1,7 @@
 """Each provider's SDK, set up to use our HTTP client and never to retry by itself."""
 
+import os
+
 import httpx2
 from pydantic_ai.models import Model as LibraryModel
 
@@ -18,10 +20,12 @@ def _compatible(endpoint: Endpoint, http: httpx2.AsyncClient) -> LibraryModel:
     from pydantic_ai.providers.openai import OpenAIProvider
 
     assert endpoint.url
+    custom_headers = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    custom_names = [line.partition(":")[0].strip() for line in custom_headers]
 
     async def sign(request: httpx2.Request) -> None:
         # The SDK adds what it finds in OPENAI_* variables, and none of that is meant for this server.
-        for name in ("Authorization", "OpenAI-Organization", "OpenAI-Project"):
+        for name in ("Authorization", "OpenAI-Organization", "OpenAI-Project", *custom_names):
             request.headers.pop(name, None)
         if endpoint.authorization:
             request.headers["Authorization"] = endpoint.authorization
