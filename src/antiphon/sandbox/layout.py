@@ -1,0 +1,125 @@
+"""What a command sees, and who it runs as: bubblewrap's arguments."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from antiphon.sandbox.listeners import PROXY_PORT
+from antiphon.sandbox.python import ENVIRONMENT, Python
+from antiphon.sandbox.workspaces import FILES, Workspaces
+from antiphon.settings.sandbox import SandboxSettings
+
+NOBODY = 65534
+HOME = "/home/agent"
+WORKSPACE = "/workspace"
+
+_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
+_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS")
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache")
+# Applications and their secrets are often kept here.
+_PRIVATE = (Path("/usr/src"), Path("/usr/local/etc"))
+
+
+class Layout:
+    def __init__(self, settings: SandboxSettings, certificates: str, hidden: Sequence[Path]) -> None:
+        self._settings = settings
+        self._python = Python()
+        self._hidden = sorted({path.resolve() for path in (*hidden, *_PRIVATE)})
+        self._links = {path: str(Path(path).readlink()) for path in _SYSTEM if Path(path).is_symlink()}
+        mounts = {path: Path(path) for path in _SYSTEM if path not in self._links} | self._python.mounts()
+        self._mounts = {inside: source.resolve() for inside, source in mounts.items() if source.exists()}
+        # Root in a user namespace still owns the host's devices, and escapes the limit on processes.
+        self.switch_to = NOBODY if os.geteuid() == 0 else None
+        uid, gid = self.switch_to or os.geteuid(), self.switch_to or os.getegid()
+        self._files = {
+            "/etc/passwd": f"agent:x:{uid}:{gid}::{HOME}:/bin/bash\n",
+            "/etc/group": f"agent:x:{gid}:\n",
+            "/etc/hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
+            _CERTIFICATES: certificates,
+            "/run/environment": _environment(settings),
+        }
+
+    def files(self, command: str) -> dict[str, str]:
+        """Files to write into the sandbox. As an argument, the command would show in the host's `ps`."""
+        return self._files | {"/run/command": command}
+
+    def options(self, workspaces: Workspaces, workspace: str) -> list[str]:
+        """Creates what the workspace lacks, and so blocks."""
+        options = ["--die-with-parent", "--new-session", "--as-pid-1", "--cap-drop", "ALL"]
+        options += ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-cgroup-try"]
+        options += ["--unshare-uts", "--hostname", "sandbox", "--setenv", "BASH_ENV", "/run/environment"]
+        if self.switch_to:
+            options += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+        else:
+            options += ["--unshare-user", "--disable-userns"]
+        options += ["--proc", "/proc", "--dev", "/dev"]
+        for path in ("/tmp", "/dev/shm"):
+            options += [
+                "--perms",
+                "1777",
+                "--size",
+                str(int(self._settings.max_memory_bytes)),
+                "--tmpfs",
+                path,
+            ]
+        # The parents that bubblewrap makes by itself are closed to everyone but their owner.
+        inside = (*self._mounts, *self.files(""), HOME, ENVIRONMENT)
+        for parent in sorted({parent for path in inside for parent in Path(path).parents[:-1]}):
+            options += ["--dir", str(parent)]
+        for path, target in self._links.items():
+            options += ["--symlink", target, path]
+        for path, source in self._mounts.items():
+            options += ["--ro-bind", str(source), path, *self._masks(source, path)]
+        for path, part, fill in (
+            (WORKSPACE, FILES, None),
+            (HOME, "home", None),
+            (ENVIRONMENT, self._python.name, self._python.create_environment),
+        ):
+            options += ["--bind", str(workspaces.prepare(workspace, part, self.switch_to, fill)), path]
+        return [*options, "--chdir", WORKSPACE]
+
+    def first_process(self) -> list[str]:
+        """It waits for a line, runs the command, and by ending takes every other process with it."""
+        run = "/bin/bash /run/command"
+        if user := self.switch_to:
+            setpriv = shutil.which("setpriv", path="/usr/bin:/bin") or "/usr/bin/setpriv"
+            run = f"{setpriv} --reuid {user} --regid {user} --clear-groups --inh-caps=-all {run}"
+        return ["/bin/sh", "-c", f"read -r go && {run} </dev/null; exit $?"]
+
+    def _masks(self, source: Path, inside: str) -> Iterator[str]:
+        covered: list[Path] = []
+        for path in self._hidden:
+            if path.is_relative_to(source) and path.exists() and not any(map(path.is_relative_to, covered)):
+                covered.append(path)
+                mask = str(inside / path.relative_to(source))
+                if path.is_dir():
+                    yield from ("--tmpfs", mask, "--remount-ro", mask)
+                else:
+                    yield from ("--ro-bind", os.devnull, mask)
+
+
+def _environment(settings: SandboxSettings) -> str:
+    """Read by bash, so that no earlier and more privileged process has the workspace on its PATH."""
+    proxy = f"http://127.0.0.1:{PROXY_PORT}"
+    variables = {
+        "PATH": f"{ENVIRONMENT}/bin:{HOME}/.local/bin:/usr/local/bin:/usr/bin:/bin",
+        "HOME": HOME,
+        "USER": "agent",
+        "LANG": "C.UTF-8",
+        "TERM": "dumb",
+        "VIRTUAL_ENV": ENVIRONMENT,
+        "PYTHONUNBUFFERED": "1",
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        "PIP_NO_CACHE_DIR": "1",
+        # By default pip tries a refused host six times, over eight seconds.
+        "PIP_RETRIES": "1",
+        "NODE_USE_ENV_PROXY": "1",
+        **dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), proxy),
+        **dict.fromkeys(("no_proxy", "NO_PROXY"), "localhost,127.0.0.1,::1"),
+        **dict.fromkeys((*_CERTIFICATE_VARIABLES, "PIP_CERT", "REQUESTS_CA_BUNDLE"), _CERTIFICATES),
+        **settings.environment,
+    }
+    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
+    return f"unset BASH_ENV\numask 022\n{exports}"

@@ -1,0 +1,52 @@
+"""The sandbox's Python: the server's own interpreter, with a virtual environment for each workspace."""
+
+import hashlib
+import importlib.util
+import sys
+import sysconfig
+from pathlib import Path
+
+ENVIRONMENT = "/opt/venv"
+LENT_PACKAGES = "/opt/lent"
+
+_PIP_SCRIPT = f"""#!{ENVIRONMENT}/bin/python
+import runpy
+runpy.run_module("pip", run_name="__main__", alter_sys=True)
+"""
+
+
+class Python:
+    def __init__(self) -> None:
+        self._version = "{}.{}".format(*sys.version_info)
+        self._executable = Path(sys.base_prefix, "bin", f"python{self._version}{sys.abiflags}").resolve()
+        # Packages built for one interpreter would break another, so each has its own environment.
+        self.name = f"python-{hashlib.sha256(bytes(self._executable)).hexdigest()[:12]}"
+
+    def mounts(self) -> dict[str, Path]:
+        """Where it appears in the sandbox, and where it is on the host."""
+        prefix = self._executable.parent.parent
+        # Not the whole prefix, which may be as wide as ~/.local.
+        parts = [] if prefix.is_relative_to("/usr") else ["bin", "include", "lib", "lib64"]
+        mounts = {str(prefix / part): prefix / part for part in parts}
+        # pip is one of our dependencies, because Debian's Python has neither it nor ensurepip.
+        if (pip := importlib.util.find_spec("pip")) and pip.origin:
+            mounts[f"{LENT_PACKAGES}/pip"] = Path(pip.origin).parent
+        return mounts
+
+    def create_environment(self, directory: Path) -> None:
+        """What `venv` would make for `ENVIRONMENT`, without the seconds that installing pip takes."""
+        scripts = directory / "bin"
+        packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(directory)}))
+        scripts.mkdir()
+        packages.mkdir(parents=True)
+        (directory / "lib64").symlink_to("lib")
+        (directory / "pyvenv.cfg").write_text(
+            f"home = {self._executable.parent}\n"
+            "include-system-site-packages = false\n"
+            f"version = {self._version}.{sys.version_info.micro}\n"
+        )
+        (packages / "lent.pth").write_text(f"{LENT_PACKAGES}\n")
+        for suffix in ("", "3", self._version):
+            (scripts / f"python{suffix}").symlink_to(self._executable)
+            (scripts / f"pip{suffix}").write_text(_PIP_SCRIPT)
+            (scripts / f"pip{suffix}").chmod(0o755)
