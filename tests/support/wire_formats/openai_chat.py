@@ -1,4 +1,4 @@
-from tests.support.wire_formats.wire import Wire, frame, new_id, text_of
+from tests.support.wire_formats.wire import Wire, frame, new_id, text_of, user_texts_in
 
 
 class OpenAIChat(Wire):
@@ -20,7 +20,7 @@ class OpenAIChat(Wire):
         return [text_of(each.get("content")) for each in self.messages() if role in (None, each["role"])]
 
     def user_texts(self):
-        return self.texts("user")
+        return user_texts_in(self.messages())
 
     def tool_results(self):
         return self.texts("tool")

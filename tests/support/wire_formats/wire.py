@@ -1,6 +1,8 @@
 import json
 from uuid import uuid4
 
+SIGNATURE = "c2lnbmVkIHJlYXNvbmluZyEh"
+
 
 class Wire:
     base_path = ""
@@ -26,7 +28,16 @@ def new_id(prefix):
 
 
 def text_of(content):
+    return "\n".join(_texts_in(content))
+
+
+def user_texts_in(messages):
+    """Block by block, since what a user says twice in a row is sent as one message."""
+    return [text for each in messages if each.get("role") == "user" for text in _texts_in(each["content"])]
+
+
+def _texts_in(content):
     """Content is a string or a list of blocks."""
-    if isinstance(content, str):
-        return content
-    return "\n".join(block["text"] for block in content or () if "text" in block)
+    return (
+        [content] if isinstance(content, str) else [each["text"] for each in content or () if "text" in each]
+    )

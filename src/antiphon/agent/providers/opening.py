@@ -11,6 +11,12 @@ def open_model(
     settings: ModelSettings, *, tick_seconds: float, cache_dir: Path
 ) -> AbstractAsyncContextManager[Model]:
     """A model that is ready for its first request. Entering raises `ModelError` for a fault in `settings`."""
+    provider, _, source = settings.name.partition(":")
+    if provider.strip().lower() == "local" and not settings.url:
+        from antiphon.agent.local.model import open_local_model
+
+        return open_local_model(source.strip(), settings, tick_seconds=tick_seconds, cache_dir=cache_dir)
+
     from antiphon.agent.providers.remote import open_remote_model
 
     return open_remote_model(settings, tick_seconds=tick_seconds)

@@ -7,11 +7,11 @@ during the first user's turn. It also shows up bad `options` at start-up.
 import json
 from typing import Any
 
-import httpx2
 from anyio.lowlevel import checkpoint
 
 from antiphon.agent.model import Model, complete
 from antiphon.agent.prompt import AgentEntry, Called, Entry, Prompt, ToolSpec, UserEntry
+from antiphon.agent.providers.client import ModelClient
 from antiphon.agent.providers.endpoint import COMPATIBLE
 
 _CHUNK = {"id": "a", "object": "chat.completion.chunk", "created": 1, "model": "a"}
@@ -41,22 +41,13 @@ _SHORTEST_STREAMS: dict[str, list[dict[str, Any]]] = {
 }
 
 
-class RehearsingClient(httpx2.AsyncClient):
-    _canned: str | None = None
-
-    async def rehearse(self, model: Model, provider: str) -> None:
-        self._canned = "".join(
-            (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
-            for event in _SHORTEST_STREAMS[provider]
-        )
-        entries: list[Entry] = [UserEntry("a"), AgentEntry([Called("a", "a", "{}", "a")])]
-        tool = ToolSpec("a", "a", {"type": "object", "properties": {"a": {"type": "string"}}})
-        await complete(model, Prompt("a", entries, [tool]))
-        await checkpoint()  # Loads the backend that sockets use.
-        self._canned = None
-
-    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        if self._canned is None:
-            return await super().send(request, **options)
-        headers = {"Content-Type": "text/event-stream"}
-        return httpx2.Response(200, headers=headers, content=self._canned, request=request)
+async def rehearse(model: Model, provider: str, http: ModelClient) -> None:
+    http.canned_stream = "".join(
+        (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
+        for event in _SHORTEST_STREAMS[provider]
+    )
+    entries: list[Entry] = [UserEntry("a"), AgentEntry([Called("a", "a", "{}", "a")])]
+    tool = ToolSpec("a", "a", {"type": "object", "properties": {"a": {"type": "string"}}})
+    await complete(model, Prompt("a", entries, [tool]))
+    await checkpoint()  # Loads the backend that sockets use.
+    http.canned_stream = None

@@ -3,37 +3,37 @@
 import asyncio
 import random
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 from typing import Any, cast
 
-import httpx2
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.messages import InstructionPart
 from pydantic_ai.models import Model as LibraryModel
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings as LibrarySettings
 from pydantic_ai.tools import ToolDefinition
 
 from antiphon.agent.model import Step
 from antiphon.agent.prompt import Prompt, UserEntry
+from antiphon.agent.providers.client import ModelClient
 from antiphon.agent.providers.endpoint import COMPATIBLE, Endpoint, find_endpoint
 from antiphon.agent.providers.failures import diagnose
 from antiphon.agent.providers.history import to_messages
 from antiphon.agent.providers.merging import merge_text_frames
-from antiphon.agent.providers.rehearsal import RehearsingClient
+from antiphon.agent.providers.rehearsal import rehearse
 from antiphon.agent.providers.sdks import build_model
 from antiphon.agent.providers.steps import StepReader
 from antiphon.settings.model import ModelSettings
 
 SAFE_CONTEXT_WINDOW = 32_000
 LONGEST_WAIT_SECONDS = 60
-CONNECT_SECONDS = 10
 
 
 class RemoteModel:
-    def __init__(self, model: LibraryModel, endpoint: Endpoint, settings: ModelSettings) -> None:
-        self._model = model
+    def __init__(self, http: ModelClient, endpoint: Endpoint, settings: ModelSettings) -> None:
+        self._http = http
+        self._model = model = build_model(endpoint, http)
         self._endpoint = endpoint
         self._settings = settings
         self._id = f"{model.system}:{model.model_name}"
@@ -52,13 +52,10 @@ class RemoteModel:
         while True:
             has_yielded = False
             try:
-                async with model_request_stream(
-                    self._model,
-                    to_messages(prompt.entries, model_id=self._id, with_pictures=with_pictures),
-                    model_settings=self._options(prompt, options or {}),
-                    model_request_parameters=_parameters(prompt),
-                    instrument=False,
-                ) as response:
+                async with (
+                    self._http.closing_responses(),
+                    self._request(prompt, with_pictures, options) as response,
+                ):
                     if has_pictures and self._sees_images is None:
                         # Learnt once: a model that has seen pictures is not taken for blind over a bad one.
                         self._sees_images = with_pictures
@@ -84,6 +81,17 @@ class RemoteModel:
                 retries += 1
             else:
                 raise failure.error
+
+    def _request(
+        self, prompt: Prompt, with_pictures: bool, options: Mapping[str, Any] | None
+    ) -> AbstractAsyncContextManager[StreamedResponse]:
+        return model_request_stream(
+            self._model,
+            to_messages(prompt.entries, model_id=self._id, with_pictures=with_pictures),
+            model_settings=self._options(prompt, options or {}),
+            model_request_parameters=_parameters(prompt),
+            instrument=False,
+        )
 
     def _options(self, prompt: Prompt, overrides: Mapping[str, Any]) -> LibrarySettings:
         options = {**self._settings.options, **overrides}
@@ -116,14 +124,10 @@ async def open_remote_model(
     settings: ModelSettings, *, tick_seconds: float, use_proxies: bool = True
 ) -> AsyncIterator[RemoteModel]:
     endpoint = find_endpoint(settings)
-    async with RehearsingClient(
-        timeout=httpx2.Timeout(settings.timeout_seconds, connect=CONNECT_SECONDS),
-        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100, keepalive_expiry=60),
-        trust_env=use_proxies,
-    ) as http:
+    async with ModelClient(timeout_seconds=settings.timeout_seconds, use_proxies=use_proxies) as http:
         if endpoint.provider == COMPATIBLE:
             http.headers["Accept-Encoding"] = "identity"
             http.event_hooks["response"].append(partial(merge_text_frames, tick_seconds))
-        model = RemoteModel(build_model(endpoint, http), endpoint, settings)
-        await http.rehearse(model, endpoint.provider)
+        model = RemoteModel(http, endpoint, settings)
+        await rehearse(model, endpoint.provider, http)
         yield model

@@ -1,0 +1,107 @@
+"""A Hugging Face checkpoint of the SmolLM2 family as an 8-bit GGUF file, with numpy alone."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from numpy.typing import NDArray
+
+from antiphon.agent.model import ModelError
+
+DESCRIPTION_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json"]
+WEIGHT_FILES = ["model*.safetensors"]
+_STORED_TYPES = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
+
+
+def check_convertible(folder: Path, repository: str) -> None:
+    if all((folder / name).exists() for name in DESCRIPTION_FILES):
+        config, tokenizer, tokenizer_config = _descriptions(folder)
+        splitters = [step["type"] for step in (tokenizer["pre_tokenizer"] or {}).get("pretokenizers", ())]
+        is_llama = config.get("model_type") == "llama" and not config.get("rope_scaling")
+        if is_llama and splitters == ["Digits", "ByteLevel"] and "chat_template" in tokenizer_config:
+            return
+    raise ModelError(
+        f"{repository} is not an instruction model of the SmolLM2 family, the only kind that is converted. "
+        "For another model, name a GGUF file: local:OWNER/REPOSITORY/FILE.gguf or local:PATH.gguf."
+    )
+
+
+def convert(folder: Path, target: Path) -> None:
+    config, tokenizer, tokenizer_config = _descriptions(folder)
+    writer = gguf.GGUFWriter(target, "llama")
+    _add_shape(writer, config)
+    _add_tokenizer(writer, config, tokenizer)
+    writer.add_chat_template(tokenizer_config["chat_template"])
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    for name, weights in _tensors(folder):
+        if name.endswith("q_proj.weight"):
+            weights = _interleave_halves(weights, config["num_attention_heads"])
+        elif name.endswith("k_proj.weight"):
+            weights = _interleave_halves(weights, config["num_key_value_heads"])
+        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
+        gguf_name = names.get_name(name, try_suffixes=(".weight",)) or name
+        writer.add_tensor(gguf_name, gguf.quantize(weights, kind), raw_dtype=kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def _descriptions(folder: Path) -> list[Any]:
+    return [json.loads((folder / name).read_bytes()) for name in DESCRIPTION_FILES]
+
+
+def _add_shape(writer: gguf.GGUFWriter, config: Any) -> None:
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+
+
+def _add_tokenizer(writer: gguf.GGUFWriter, config: Any, tokenizer: Any) -> None:
+    added = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    numbers = tokenizer["model"]["vocab"] | added
+    tokens = sorted(numbers, key=numbers.get)
+    merges = tokenizer["model"]["merges"]
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if each in added else gguf.TokenType.NORMAL for each in tokens]
+    )
+    writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+
+
+def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    """Read here because numpy has no bfloat16, so the safetensors package cannot load these without torch."""
+    for path in sorted(folder.glob(WEIGHT_FILES[0])):
+        content = np.memmap(path, mode="r")
+        data_start = 8 + int.from_bytes(content[:8].tobytes(), "little")
+        index = json.loads(content[8:data_start].tobytes())
+        index.pop("__metadata__", None)
+        for name, tensor in index.items():
+            start, end = tensor["data_offsets"]
+            stored = np.frombuffer(
+                content[data_start + start : data_start + end], _STORED_TYPES[tensor["dtype"]]
+            )
+            if tensor["dtype"] == "BF16":  # The upper half of a float32.
+                stored = np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
+            yield name, stored.astype(np.float32, copy=False).reshape(tensor["shape"])
+
+
+def _interleave_halves(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
+    """Rotary embeddings pair a head's two halves in the checkpoint, and neighbouring rows in llama.cpp."""
+    rows = np.arange(len(weights)).reshape(heads, 2, -1).transpose(0, 2, 1)
+    return weights[rows.ravel()]

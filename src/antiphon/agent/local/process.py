@@ -1,0 +1,45 @@
+"""Starts and ends the local model's process."""
+
+import asyncio
+import json
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from antiphon.agent.model import ModelError
+
+
+@asynccontextmanager
+async def run_worker(
+    source: str, *, cache_dir: Path, key: str, slots: int, context_window: int
+) -> AsyncIterator[str]:
+    """Gives the address of the model's server, once that answers."""
+    order = {"source": source, "cache_dir": str(cache_dir), "key": key}
+    sizes = {"slots": slots, "context_window": context_window}
+    worker = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", "antiphon.agent.local.worker"),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        # Ctrl-C is for the server, which still needs the model while it shuts down.
+        start_new_session=True,
+    )
+    assert worker.stdin
+    assert worker.stdout
+    try:
+        worker.stdin.write(json.dumps(order | sizes).encode() + b"\n")
+        line = await worker.stdout.readline()
+        if not line:
+            raise ModelError(
+                f"The local model's process ended while it started, with status {await worker.wait()}. "
+                "Check that 1.5 GB of memory is free, or choose another model with --model."
+            )
+        answer = json.loads(line)
+        if "error" in answer:
+            raise ModelError(answer["error"])
+        yield answer["address"]
+    finally:
+        with suppress(ProcessLookupError):
+            worker.kill()
+        worker.stdin.close()
+        await worker.wait()
