@@ -9,7 +9,6 @@ from typing import Any, cast
 
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.messages import InstructionPart
-from pydantic_ai.models import Model as LibraryModel
 from pydantic_ai.models import ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings as LibrarySettings
 from pydantic_ai.tools import ToolDefinition
