@@ -3,7 +3,8 @@
 import os
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from antiphon.sandbox.listeners import PROXY_PORT
@@ -33,20 +34,45 @@ class Layout:
         # Root in a user namespace still owns the host's devices, and escapes the limit on processes.
         self.switch_to = NOBODY if os.geteuid() == 0 else None
         uid, gid = self.switch_to or os.geteuid(), self.switch_to or os.getegid()
-        self._files = {
+        files = {
             "/etc/passwd": f"agent:x:{uid}:{gid}::{HOME}:/bin/bash\n",
             "/etc/group": f"agent:x:{gid}:\n",
             "/etc/hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
             _CERTIFICATES: certificates,
             "/run/environment": _environment(settings),
         }
+        self._files = {path: text.encode(errors="replace") for path, text in files.items()}
 
-    def files(self, command: str) -> dict[str, str]:
+    def files(self, command: str) -> dict[str, bytes]:
         """Files to write into the sandbox. As an argument, the command would show in the host's `ps`."""
-        return self._files | {"/run/command": command}
+        return self._files | {"/run/command": command.encode(errors="replace")}
 
     def options(self, workspaces: Workspaces, workspace: str) -> list[str]:
         """Creates what the workspace lacks, and so blocks."""
+        options = list(self._fixed_options)
+        for hidden, mask in self._masks:
+            if hidden.is_dir():
+                options += ["--perms", "0555", "--size", "4096", "--tmpfs", mask]
+            elif hidden.exists():
+                options += ["--ro-bind", os.devnull, mask]
+        for path, part, fill in (
+            (WORKSPACE, FILES, None),
+            (HOME, "home", None),
+            (ENVIRONMENT, self._python.name, self._python.create_environment),
+        ):
+            options += ["--bind", str(workspaces.prepare(workspace, part, self.switch_to, fill)), path]
+        return [*options, "--chdir", WORKSPACE]
+
+    def first_process(self) -> list[str]:
+        """It reports, waits for a line, runs the command, and by ending takes every other process along."""
+        run = "/bin/bash /run/command"
+        if user := self.switch_to:
+            setpriv = shutil.which("setpriv", path="/usr/bin:/bin") or "/usr/bin/setpriv"
+            run = f"{setpriv} --reuid {user} --regid {user} --clear-groups --inh-caps=-all {run}"
+        return ["/bin/sh", "-c", f"echo >&0; read -r go && {run} </dev/null; exit $?"]
+
+    @cached_property
+    def _fixed_options(self) -> list[str]:
         options = ["--die-with-parent", "--new-session", "--as-pid-1", "--cap-drop", "ALL"]
         options += ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-cgroup-try"]
         options += ["--unshare-uts", "--hostname", "sandbox", "--setenv", "BASH_ENV", "/run/environment"]
@@ -71,33 +97,18 @@ class Layout:
         for path, target in self._links.items():
             options += ["--symlink", target, path]
         for path, source in self._mounts.items():
-            options += ["--ro-bind", str(source), path, *self._masks(source, path)]
-        for path, part, fill in (
-            (WORKSPACE, FILES, None),
-            (HOME, "home", None),
-            (ENVIRONMENT, self._python.name, self._python.create_environment),
-        ):
-            options += ["--bind", str(workspaces.prepare(workspace, part, self.switch_to, fill)), path]
-        return [*options, "--chdir", WORKSPACE]
+            options += ["--ro-bind", str(source), path]
+        return options
 
-    def first_process(self) -> list[str]:
-        """It waits for a line, runs the command, and by ending takes every other process with it."""
-        run = "/bin/bash /run/command"
-        if user := self.switch_to:
-            setpriv = shutil.which("setpriv", path="/usr/bin:/bin") or "/usr/bin/setpriv"
-            run = f"{setpriv} --reuid {user} --regid {user} --clear-groups --inh-caps=-all {run}"
-        return ["/bin/sh", "-c", f"read -r go && {run} </dev/null; exit $?"]
-
-    def _masks(self, source: Path, inside: str) -> Iterator[str]:
-        covered: list[Path] = []
-        for path in self._hidden:
-            if path.is_relative_to(source) and path.exists() and not any(map(path.is_relative_to, covered)):
-                covered.append(path)
-                mask = str(inside / path.relative_to(source))
-                if path.is_dir():
-                    yield from ("--tmpfs", mask, "--remount-ro", mask)
-                else:
-                    yield from ("--ro-bind", os.devnull, mask)
+    @cached_property
+    def _masks(self) -> list[tuple[Path, str]]:
+        """Each outermost hidden path that lies under a mount, and where it would appear."""
+        masks = []
+        for inside, source in self._mounts.items():
+            under = [path for path in self._hidden if path.is_relative_to(source)]
+            outermost = [path for path in under if not any(parent in under for parent in path.parents)]
+            masks += [(path, str(inside / path.relative_to(source))) for path in outermost]
+        return masks
 
 
 def _environment(settings: SandboxSettings) -> str:

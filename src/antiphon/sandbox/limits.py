@@ -39,8 +39,6 @@ async def memory_exceeded(pid: int, limit: int) -> None:
 
 def _holds_more_than(proc: Path, limit: int) -> bool:
     try:
-        if proc.samefile("/proc"):
-            return False  # The sandbox is still being set up.
         processes = [path for path in proc.iterdir() if path.name.isdigit()]
     except OSError:
         return False

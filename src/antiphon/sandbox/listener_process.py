@@ -10,6 +10,7 @@ import os
 import signal
 import socket
 import sys
+from contextlib import suppress
 
 NS_GET_USERNS = 0xB701  # ioctl_ns(2)
 
@@ -19,28 +20,33 @@ def main(port: int) -> None:
     requests = socket.socket(fileno=0)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while descriptors := socket.recv_fds(requests, 1, 2)[1]:
-        if os.fork() == 0:
-            try:
-                _answer(libc, descriptors[0], socket.socket(fileno=descriptors[1]), port)
-            finally:
-                os._exit(0)
-        for descriptor in descriptors:
-            os.close(descriptor)
+        network = descriptors[0]
+        with socket.socket(fileno=descriptors[1]) as reply:
+            if os.geteuid() == 0:
+                # Root's sandboxes have no user namespace, which saves the fork.
+                _answer(libc, network, reply, port)
+            elif os.fork() == 0:
+                try:
+                    _answer(libc, network, reply, port)
+                finally:
+                    os._exit(0)
+        os.close(network)
 
 
 def _answer(libc: ctypes.CDLL, network: int, reply: socket.socket, port: int) -> None:
     try:
-        owner = _checked(libc.ioctl(network, NS_GET_USERNS))
-        if not os.path.samestat(os.fstat(owner), os.stat("/proc/self/ns/user")):  # noqa: PTH116
-            _checked(libc.setns(owner, 0))
+        if os.geteuid() != 0:
+            _checked(libc.setns(_checked(libc.ioctl(network, NS_GET_USERNS)), 0))
         _checked(libc.setns(network, 0))
-        listener = socket.socket()
-        # Loopback is the namespace's only interface, but bubblewrap may not have given it its address yet.
-        listener.bind(("", port))
-        listener.listen(1024)
-        socket.send_fds(reply, [b"ready"], [listener.fileno()])
+        with socket.socket() as listener:
+            # Loopback is the only interface there, but bubblewrap may not have given it its address yet.
+            listener.bind(("", port))
+            listener.listen(1024)
+            socket.send_fds(reply, [b"ready"], [listener.fileno()])
     except OSError as error:
-        reply.send(str(error).encode())
+        # A call that was stopped meanwhile no longer listens.
+        with suppress(OSError):
+            reply.send(str(error).encode())
 
 
 def _checked(result: int) -> int:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import signal
+import socket
 import subprocess
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
@@ -15,20 +16,22 @@ from antiphon.sandbox.wire import CHUNK_BYTES
 
 class Process:
     def __init__(
-        self, options: Sequence[str], files: Mapping[str, str], first: Sequence[str], stack: ExitStack
+        self, options: Sequence[str], files: Mapping[str, bytes], first: Sequence[str], stack: ExitStack
     ) -> None:
         self.pid: int | None = None
         """The host's id for the sandbox's first process. `None` if bubblewrap failed before it."""
         with ExitStack() as theirs:
             self._info, info = _pipe(stack, theirs)
             self._output, output = _pipe(stack, theirs)
-            go, self._go = _pipe(stack, stack)
+            self._control, control = socket.socketpair()
+            stack.enter_context(self._control)
+            theirs.enter_context(control)
             # So that a command that runs as another user can open /dev/stdout.
             os.fchmod(output, 0o622)
             arguments, passed = [*options, "--info-fd", str(info)], [info]
-            for path, text in files.items():
+            for path, content in files.items():
                 file = theirs.enter_context(os.fdopen(os.memfd_create("file"), "w+b"))
-                file.write(text.encode(errors="replace"))
+                file.write(content)
                 file.seek(0)
                 arguments += ["--file", str(file.fileno()), path]
                 passed.append(file.fileno())
@@ -36,7 +39,7 @@ class Process:
             # thread, since --die-with-parent follows the thread. And no environment: /proc would show it.
             self._bubblewrap = subprocess.Popen(
                 [*arguments, "--remount-ro", "/dev", "--remount-ro", "/", *first],
-                stdin=go,
+                stdin=control.fileno(),
                 stdout=output,
                 stderr=output,
                 pass_fds=passed,
@@ -47,7 +50,7 @@ class Process:
     @classmethod
     @asynccontextmanager
     async def start(
-        cls, options: Sequence[str], files: Mapping[str, str], first: Sequence[str]
+        cls, options: Sequence[str], files: Mapping[str, bytes], first: Sequence[str]
     ) -> AsyncIterator["Process"]:
         """The command waits for `release`. On leaving, every process of the sandbox has ended."""
         with ExitStack() as stack:
@@ -63,15 +66,22 @@ class Process:
     def status(self) -> int:
         return self._bubblewrap.returncode
 
+    async def ready(self) -> None:
+        """Wait until bubblewrap has set the sandbox up."""
+        await readable(self._control.fileno())
+        if not self._control.recv(1):
+            raise OSError("bubblewrap could not set it up")
+
     def release(self) -> None:
-        os.write(self._go, b"\n")
+        self._control.send(b"\n")
 
     async def read(self) -> bytes:
         """More output. Empty once bubblewrap has exited, which it does last."""
         await readable(self._output)
         data = os.read(self._output, CHUNK_BYTES)
         if not data:
-            self.pid = None
+            # It closes its output only by exiting, so this does not block for long.
+            self._bubblewrap.wait()
         return data
 
     def kill(self) -> None:

@@ -56,7 +56,7 @@ async def _serve_client(connection: socket.socket, gate: Gate) -> None:
                 await _send_error(client, 400 if client.http.their_state is h11.ERROR else 502, error)
             await client.flush()
     finally:
-        client.abort()
+        await client.close()
 
 
 async def _answer(client: Wire, gate: Gate) -> None:

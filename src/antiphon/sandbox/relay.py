@@ -47,7 +47,7 @@ async def _upload(client: Wire, server: Wire) -> None:
     try:
         await _copy_body(client, server)
     except h11.RemoteProtocolError:
-        server.abort()
+        await server.close()
 
 
 async def _upload_bytes(client: Wire, server: Wire) -> None:

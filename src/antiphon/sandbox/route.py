@@ -46,7 +46,7 @@ class Route:
                 await self._open_tunnel(wire, self.proxy_headers)
             yield wire
         finally:
-            wire.abort()
+            await wire.close()
 
     def request(self, method: bytes, path: bytes, headers: Headers, *, tunnel: bool) -> h11.Request:
         """The only request of its connection, addressed to the host that was allowed."""

@@ -3,6 +3,7 @@
 import asyncio
 import signal
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from antiphon.sandbox import proxy
@@ -54,18 +55,19 @@ class Shell:
 
     async def _supervise(self, process: Process, gate: Gate, output: Output) -> str | None:
         """Returns the limit that ended the command, if one did."""
-        try:
-            if (pid := process.pid) is None:
-                raise OSError("bubblewrap did not start")
-            apply_limits(pid, self.settings)
-            async with asyncio.timeout(START_SECONDS):
-                listener = await self.listeners.inside(pid)
-        except OSError:
-            # What bubblewrap printed is usually the cause.
-            process.kill()
-            await _read(process, output)
-            raise
-        with listener:
+        with ExitStack() as stack:
+            try:
+                if (pid := process.pid) is None:
+                    raise OSError("bubblewrap did not start")
+                async with asyncio.timeout(START_SECONDS):
+                    listener = stack.enter_context(await self.listeners.inside(pid))
+                    await process.ready()
+                apply_limits(pid, self.settings)
+            except OSError:
+                # What bubblewrap printed is usually the cause.
+                process.kill()
+                await _read(process, output)
+                raise
             process.release()
             limit = await first_to_end(
                 _read(process, output),

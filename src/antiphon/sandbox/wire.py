@@ -56,9 +56,11 @@ class Wire:
         self.writer.transport.set_write_buffer_limits(0)
         await self.writer.drain()
 
-    def abort(self) -> None:
+    async def close(self) -> None:
         """Close without waiting for the peer, who may never read again."""
         self.writer.transport.abort()
+        # The socket closes on the loop's next pass, which even a cancelled sleep lets happen.
+        await asyncio.sleep(0)
 
 
 def header(message: h11.Request | h11.Response, name: bytes) -> str:
