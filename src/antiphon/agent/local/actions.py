@@ -60,12 +60,16 @@ def action_schema(message: str, offered: Collection[str]) -> dict[str, Any] | No
         arguments["fetch_url"] = {"url": {"enum": urls}}
     if domains := list(dict.fromkeys(_DOMAIN.findall(message))):
         arguments["request_network_access"] = {"domains": {"const": domains}, "reason": phrase}
-    actions = [
-        _action(name, fields)
-        for name, fields in arguments.items()
+    names = [
+        name
+        for name in arguments
         if name in offered and re.search(_ORDER + _CUES[name], message, re.IGNORECASE | re.MULTILINE)
     ]
-    return {"anyOf": [*actions, _action("reply", {})]} if actions else None
+    if not names:
+        return None
+    actions = [_action(name, arguments[name]) for name in names]
+    # Told to read a page, the model would sometimes rather make up what it says.
+    return {"anyOf": actions if "fetch_url" in names else [*actions, _action("reply", {})]}
 
 
 def action_prompt(message: str) -> Prompt:
