@@ -1,0 +1,1 @@
+"""Reads exported metrics, traces and evaluations, a line at a time."""

@@ -1,0 +1,80 @@
+"""JSON Lines. Each line is a row of metrics, a run, a trace or an evaluation's example."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from functools import lru_cache, partial
+from typing import Any
+
+from pydantic_core import from_json
+
+from antiphon.trackers.files.layout import ValueColumn, step_column, value_columns
+from antiphon.trackers.files.rows import Cell, PointReader
+from antiphon.trackers.files.source import Source
+from antiphon.trackers.records import ExampleRecord, Record, RunRecord, TraceRecord
+
+
+def read_json_lines(source: Source) -> Iterator[Record]:
+    reader = PointReader(source, ".")
+    columns_of = lru_cache(maxsize=256)(partial(_columns, source))
+    examples: Counter[tuple[str, str]] = Counter()
+    with closing(source.lines()) as lines:
+        for line in lines:
+            if not line.strip():
+                continue
+            fields = _parsed(line)
+            if isinstance(fields.get("spans"), list):
+                yield TraceRecord.model_validate(fields)
+            elif isinstance(fields.get("evaluation"), str):
+                yield _told_apart(ExampleRecord.model_validate(fields), examples)
+            elif "run" in fields and fields.keys() <= RunRecord.model_fields.keys():
+                yield RunRecord.model_validate(fields)
+            else:
+                if isinstance(config := fields.get("config"), dict):
+                    del fields["config"]
+                    yield RunRecord(run=fields.get("run", source.default_run), config=config)
+                cells = dict(_cells(fields))
+                yield from reader.points(columns_of(tuple(cells)), list(cells.values()))
+    reader.finish()
+
+
+def _parsed(line: str) -> dict[str, Any]:
+    try:
+        fields = from_json(line.strip())
+    except ValueError as error:
+        cause = str(error).replace("at line 1 column", "at column")
+        raise ValueError(f"this is not one JSON object on one line: {cause}") from None
+    if not isinstance(fields, dict):
+        raise ValueError("each line must be one JSON object")
+    return fields
+
+
+def _columns(source: Source, header: tuple[str, ...]) -> list[ValueColumn]:
+    if step_column(header, source.options.step_column) is None:
+        raise ValueError(
+            'the line needs a "step" if it holds metrics (or name that field with --step-column), '
+            '"spans" if it is a trace, or "evaluation" if it is an example'
+        )
+    return value_columns(header, source)
+
+
+def _cells(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Cell]]:
+    for key, value in fields.items():
+        # W&B logs images, tables and histograms as objects with a `_type`.
+        if isinstance(value, dict) and "_type" not in value:
+            yield from _cells(value, "" if key == "metrics" and not prefix else f"{prefix}{key}.")
+        elif isinstance(value, dict | list):
+            yield f"{prefix}{key}", "{…}" if isinstance(value, dict) else "[…]"
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _told_apart(record: ExampleRecord, seen: Counter[tuple[str, str]]) -> ExampleRecord:
+    """Repeated trials of the same inputs are examples of their own."""
+    identity = record.evaluation, record.key
+    seen[identity] += 1
+    if seen[identity] == 1:
+        return record
+    if record.example:
+        raise ValueError(f'"{record.evaluation}" already has an example "{record.example}" in this file')
+    return record.model_copy(update={"example": f"{record.key}-{seen[identity]}"})

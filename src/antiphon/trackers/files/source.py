@@ -1,0 +1,72 @@
+"""One file to import: its lines, what the user said about it, and what to tell them."""
+
+import re
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from antiphon.trackers.records import LARGEST_RECORD_BYTES
+
+_TENSORBOARD_NAME = re.compile(r"run-(?P<run>.+?)-tag-(?P<metric>.+?)( \(\d+\))?")
+_UNDECODED = re.compile("[\x00\udc80-\udcff]")
+
+
+class BadFile(Exception):
+    """The message names the file, the line and the cause."""
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    run: str | None = None
+    """The run's name, for rows that name none."""
+    metric: str | None = None
+    """The metric's name, for a column called Value."""
+    step_column: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str = "utf-8-sig"
+
+
+@dataclass(slots=True)
+class Source:
+    path: Path
+    options: ReadOptions = ReadOptions()
+    on_progress: Callable[[int], None] = lambda characters: None
+    line: int = 0
+    """The last line that was read."""
+    notes: list[str] = field(default_factory=list)
+    """What was left out, and why."""
+
+    def lines(self, *, is_a_look_ahead: bool = False) -> Generator[str]:
+        self.line = unreported = 0
+        # Bytes that do not decode are kept, so that the message can name their line.
+        with self.path.open(encoding=self.options.encoding, errors="surrogateescape", newline="") as file:
+            while text := file.readline(LARGEST_RECORD_BYTES + 1):
+                self.line += 1
+                if len(text) > LARGEST_RECORD_BYTES:
+                    raise ValueError(f"the line is longer than {LARGEST_RECORD_BYTES:,} characters")
+                if _UNDECODED.search(text):
+                    raise ValueError(
+                        f"this is not {self.options.encoding.removesuffix('-sig').upper()} text. Save it as "
+                        "CSV UTF-8, or name its encoding, as in --encoding utf-16 or --encoding cp1252"
+                    )
+                unreported += 0 if is_a_look_ahead else len(text)
+                if unreported > 100_000:
+                    self.on_progress(unreported)
+                    unreported = 0
+                yield text
+        self.on_progress(unreported)
+
+    @property
+    def default_run(self) -> str:
+        named = _TENSORBOARD_NAME.fullmatch(self.path.stem)
+        return self.options.run or (named["run"] if named else self.path.stem)
+
+    @property
+    def default_metric(self) -> str | None:
+        named = _TENSORBOARD_NAME.fullmatch(self.path.stem)
+        return self.options.metric or (named["metric"] if named else None)
+
+    def fault(self, cause: str) -> BadFile:
+        where = f"{self.path}, line {self.line}" if self.line else self.path
+        return BadFile(f"{where}: {cause.rstrip('.')}.")

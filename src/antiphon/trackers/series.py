@@ -1,0 +1,89 @@
+"""A metric's history, and how to thin it without losing what a person would look for."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from antiphon.trackers.values import Point
+
+LARGEST_STEP = 2**53
+"""Beyond this, a JSON number no longer holds every whole number."""
+
+FEWEST_SAMPLED_POINTS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class StepRange:
+    """Both ends count. None leaves that end open."""
+
+    first: int | None = None
+    last: int | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Series:
+    """Points in the order of their steps. Values may be NaN or infinite."""
+
+    steps: NDArray[np.int64]
+    values: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, steps: ArrayLike = (), values: ArrayLike = ()) -> Self:
+        """From points in any order. Those that share a step keep their order."""
+        unordered = np.asarray(steps, dtype=np.int64)
+        order = np.argsort(unordered, kind="stable")
+        return cls(unordered[order], np.asarray(values, dtype=np.float64)[order])
+
+    @classmethod
+    def joined(cls, *parts: "Series") -> Self:
+        if not parts:
+            return cls.of()
+        return cls.of(np.concatenate([p.steps for p in parts]), np.concatenate([p.values for p in parts]))
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __getitem__(self, which: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Series":
+        return Series(self.steps[which], self.values[which])
+
+    def point(self, index: int) -> Point:
+        return Point(int(self.steps[index]), float(self.values[index]))
+
+    def within(self, steps: StepRange) -> "Series":
+        start = 0 if steps.first is None else np.searchsorted(self.steps, steps.first, "left")
+        stop = len(self) if steps.last is None else np.searchsorted(self.steps, steps.last, "right")
+        return self[start:stop]
+
+    def last_of_each_step(self) -> "Series":
+        is_last = np.ones(len(self), dtype=np.bool_)
+        is_last[:-1] = self.steps[1:] != self.steps[:-1]
+        return self[is_last]
+
+    def values_with_gaps(self) -> list[float | None]:
+        return [finite_or_none(value) for value in self.values.tolist()]
+
+    def sampled(self, limit: int) -> "Series":
+        """At most `limit` real points: both ends, and each stretch's lowest, highest and first gap."""
+        if limit < FEWEST_SAMPLED_POINTS:
+            raise ValueError(f"Sampling needs room for {FEWEST_SAMPLED_POINTS} points.")
+        if len(self) <= limit:
+            return self
+        is_gap = ~np.isfinite(self.values)
+        stretches = (limit - 2) // (3 if is_gap.any() else 2)
+        edges = np.linspace(0, len(self), stretches + 1).astype(np.intp)
+        for_lowest = np.where(is_gap, np.inf, self.values)
+        for_highest = np.where(is_gap, -np.inf, self.values)
+        kept = {0, len(self) - 1}
+        for start, stop in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True):
+            kept.add(start + int(for_lowest[start:stop].argmin()))
+            kept.add(start + int(for_highest[start:stop].argmax()))
+            if is_gap[gap := start + int(is_gap[start:stop].argmax())]:
+                kept.add(gap)
+        return self[np.array(sorted(kept), dtype=np.intp)]
+
+
+def finite_or_none(value: float) -> float | None:
+    return value if math.isfinite(value) else None

@@ -1,0 +1,74 @@
+"""The one interface between Antiphon and wherever a project's experiments are recorded."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from datetime import datetime
+from typing import Protocol, TypeVar
+
+from antiphon.trackers.series import Series, StepRange
+from antiphon.trackers.values import Evaluation, Example, Page, Run, Span, Trace
+
+T = TypeVar("T")
+
+
+class TrackerError(Exception):
+    """The tracker could not answer. The message is fit for a user: it holds no address or credential."""
+
+
+class Tracker(Protocol):
+    """One project's runs, traces and evaluations.
+
+    A key from outside the project is not found, exactly like one that does not exist. Lists come
+    newest first. Every method may raise `TrackerError`.
+    """
+
+    async def runs(self, first: int, after: str | None = None) -> Page[Run]: ...
+
+    async def runs_by_key(self, keys: Sequence[str]) -> Mapping[str, Run]: ...
+
+    async def search_runs(self, query: str, first: int) -> Sequence[Run]:
+        """The best matches for what a person typed, best first."""
+
+    async def runs_active_since(self, moment: datetime) -> Sequence[Run]:
+        """The runs that are running, and those that ended at `moment` or later."""
+
+    async def history(self, run_key: str, metric: str, steps: StepRange) -> Series:
+        """Every point in the range. Empty if there is no such run or metric."""
+
+    async def new_points(self, run_key: str, metric: str, cursor: str | None) -> tuple[Series, str]:
+        """The points logged since the call that gave `cursor` (all, for None), and the next cursor."""
+
+    async def traces(self, first: int, after: str | None = None) -> Page[Trace]: ...
+
+    async def trace(self, key: str) -> Trace | None: ...
+
+    async def spans(self, trace_key: str) -> Sequence[Span]: ...
+
+    async def evaluations(self, first: int, after: str | None = None) -> Page[Evaluation]: ...
+
+    async def evaluation(self, key: str) -> Evaluation | None: ...
+
+    async def examples(self, evaluation_key: str, first: int, after: str | None = None) -> Page[Example]:
+        """In the order they were recorded."""
+
+    async def example(self, evaluation_key: str, key: str) -> Example | None: ...
+
+
+async def read_pages(fetch: Callable[[int, str | None], Awaitable[Page[T]]], limit: int) -> Page[T]:
+    """Up to `limit` entries of a list, however many pages that takes."""
+    entries: list[T] = []
+    after = None
+    while True:
+        page = await fetch(min(500, limit - len(entries)), after)
+        entries += page.entries
+        after = page.next
+        if after is None or len(entries) >= limit:
+            return Page(entries, after)
+
+
+def offset_of(after: str | None) -> int:
+    """For lists whose cursor is a count."""
+    if after is None:
+        return 0
+    if not (after.isdecimal() and len(after) < 16):
+        raise TrackerError("That is not a cursor of this list.")
+    return int(after)

@@ -1,0 +1,121 @@
+"""What a tracker holds. A `key` is the tracker's own name for a thing, unique in its project."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Page(Generic[T]):
+    entries: Sequence[T]
+    next: str | None = None
+    """What to pass as `after` for the next page; None on the last."""
+
+
+class RunState(StrEnum):
+    RUNNING = "running"
+    FINISHED = "finished"
+    FAILED = "failed"
+    KILLED = "killed"
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    step: int
+    value: float
+    """May be NaN or infinite."""
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    key: str
+    name: str
+    state: RunState
+    started_at: datetime
+    ended_at: datetime | None = None
+    config: Mapping[str, Any] = field(default_factory=dict)
+    summary: Mapping[str, Point] = field(default_factory=dict)
+    """The last point of each metric."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    key: str
+    name: str
+    started_at: datetime | None = None
+    duration_ms: float | None = None
+    has_failed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    key: str
+    name: str
+    parent_key: str | None = None
+    kind: str | None = None
+    started_at: datetime | None = None
+    duration_ms: float | None = None
+    inputs: Any = None
+    outputs: Any = None
+    error: str | None = None
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    key: str
+    name: str
+    created_at: datetime
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """Each score over all examples."""
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    name: str
+    value: Any
+    """A number, a truth value or a label; None if the scorer failed."""
+    comment: str | None = None
+
+    @property
+    def number(self) -> float | None:
+        """The value as it counts towards a mean. True and "yes" are 1, false and "no" are 0."""
+        if isinstance(self.value, str):
+            return {"yes": 1.0, "no": 0.0}.get(self.value.lower())
+        if isinstance(self.value, int | float) and abs(self.value) < 1e300:
+            return float(self.value)
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One case as one evaluation saw it. The same case has the same key in every evaluation."""
+
+    key: str
+    inputs: Any
+    expected: Any = None
+    prediction: Any = None
+    scores: Sequence[Score] = ()
+    trace_key: str | None = None
+
+
+def key_of_inputs(inputs: Any) -> str:
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def strict_json(value: Any) -> Any:
+    """The value with NaN and infinity as text, since JSON has no way to write them as numbers."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    if isinstance(value, dict):
+        return {key: strict_json(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [strict_json(each) for each in value]
+    return value
