@@ -21,9 +21,9 @@ def test_temporary_files_are_bounded(open_tools):
 
 
 def test_a_file_cannot_pass_the_size_limit(open_tools):
-    tools = open_tools(max_file_bytes=1000)
-    assert "a file reached the limit of 1,000 bytes" in tools.shell("head -c 5000 /dev/zero >big").text
-    assert [entry.size for entry in tools.workspaces.list("one", "")] == [1000]
+    tools = open_tools(max_file_bytes=1024)
+    assert "a file reached the limit of 1,024 bytes" in tools.shell("head -c 5000 /dev/zero >big").text
+    assert [entry.size for entry in tools.workspaces.list("one", "")] == [1024]
 
 
 def test_processes_are_limited(open_tools):

@@ -118,7 +118,17 @@ def test_an_ordinary_user_s_sandbox_works_too(tmp_path):
     if os.geteuid() != 0:
         pytest.skip("The other tests have just run as an ordinary user.")
     as_user = [bubblewrap, "--dev-bind", "/", "/", "--unshare-user", "--uid", "1000", "--cap-drop", "ALL"]
-    chosen = "pip_installs or privileges or server_s or detached or deleted"
+    chosen = "pip_installs or privileges or server_s or detached or killed or deleted or ordinary_bash"
     tests = ["pytest", Path(__file__).parent, "-k", chosen, "-p", "no:cacheprovider", "--basetemp", tmp_path]
     run = subprocess.run([*as_user, sys.executable, "-m", *tests], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
+
+
+def test_a_command_is_an_ordinary_bash_script(tools):
+    result = tools.shell(
+        'trap "echo bye" EXIT; [[ $$ == $BASHPID && $BASH_SOURCE == "$0" ]] && kill $$; echo no'
+    )
+    assert result.output.startswith("bye\n")
+    assert result.text == "Exit status 143."
+    assert tools.shell("").text == ""
+    assert tools.shell("#!/bin/false\necho {1..2}").output == "1 2\n"

@@ -142,4 +142,6 @@ asyncio.run(main())
     for _ in range(600):
         if descendants := [each for each in descendants if not has_ended(each)]:
             psutil.wait_procs(descendants, timeout=0.05)
+    for survivor in descendants:
+        survivor.kill()
     assert descendants == []

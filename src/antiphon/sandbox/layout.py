@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from antiphon.sandbox.limits import limit_commands
 from antiphon.sandbox.listeners import PROXY_PORT
 from antiphon.sandbox.python import ENVIRONMENT, Python
 from antiphon.sandbox.workspaces import FILES, Workspaces
@@ -45,7 +46,8 @@ class Layout:
 
     def files(self, command: str) -> dict[str, bytes]:
         """Files to write into the sandbox. As an argument, the command would show in the host's `ps`."""
-        return self._files | {"/run/command": command.encode(errors="replace")}
+        # The space keeps a #! line from choosing another program than bash.
+        return self._files | {"/run/command": b" " + command.encode(errors="replace")}
 
     def options(self, workspaces: Workspaces, workspace: str) -> list[str]:
         """Creates what the workspace lacks, and so blocks."""
@@ -64,12 +66,14 @@ class Layout:
         return [*options, "--chdir", WORKSPACE]
 
     def first_process(self) -> list[str]:
-        """It reports, waits for a line, runs the command, and by ending takes every other process along."""
-        run = "/bin/bash /run/command"
-        if user := self.switch_to:
-            setpriv = shutil.which("setpriv", path="/usr/bin:/bin") or "/usr/bin/setpriv"
-            run = f"{setpriv} --reuid {user} --regid {user} --clear-groups --inh-caps=-all {run}"
-        return ["/bin/sh", "-c", f"echo >&0; read -r go && {run} </dev/null; exit $?"]
+        """It waits for a line, runs the command, and by ending takes every other process along."""
+        if self.switch_to is None:
+            # The command's file has no #! line, so bash runs it in a fork of itself, which saves a start.
+            return ["/bin/bash", "-c", "read -r go && /run/command </dev/null; exit $?"]
+        # This one stays root: bubblewrap's death could not signal another user's process.
+        setpriv = shutil.which("setpriv", path="/usr/bin:/bin") or "/usr/bin/setpriv"
+        switch = f"{setpriv} --reuid={NOBODY} --regid={NOBODY} --clear-groups --inh-caps=-all"
+        return ["/bin/sh", "-c", f"read -r go && {switch} /bin/bash /run/command </dev/null; exit $?"]
 
     @cached_property
     def _fixed_options(self) -> list[str]:
@@ -133,4 +137,4 @@ def _environment(settings: SandboxSettings) -> str:
         **settings.environment,
     }
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
-    return f"unset BASH_ENV\numask 022\n{exports}"
+    return f"unset BASH_ENV\numask 022\n{limit_commands(settings)}\n{exports}"

@@ -1,8 +1,8 @@
 """Limits on a sandbox's processes."""
 
 import asyncio
+import math
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from antiphon.settings.sandbox import SandboxSettings
@@ -10,23 +10,18 @@ from antiphon.settings.sandbox import SandboxSettings
 MEMORY_CHECK_SECONDS = 0.25
 
 
-def apply_limits(pid: int, settings: SandboxSettings) -> None:
-    """Limit the sandbox's first process before it starts any other."""
-    import resource  # Windows has no such module.
-
-    for kind, wanted in (
-        # Not RLIMIT_AS: Node, Go and the JVM reserve far more address space than they use.
-        (resource.RLIMIT_DATA, settings.max_memory_bytes),
-        (resource.RLIMIT_FSIZE, settings.max_file_bytes),
-        (resource.RLIMIT_NPROC, settings.max_processes),
-        (resource.RLIMIT_CORE, 0),
-    ):
-        _, ceiling = resource.getrlimit(kind)
-        limit = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
-        resource.prlimit(pid, kind, (limit, limit))
+def limit_commands(settings: SandboxSettings) -> str:
+    """Bash that limits its own process and all that follow. Where the server's limit is lower, that stays."""
+    limits = {
+        # Data, not address space: Node, Go and the JVM reserve far more than they use.
+        "d": math.ceil(settings.max_memory_bytes / 1024),
+        "f": math.ceil(settings.max_file_bytes / 1024),
+        "u": settings.max_processes,
+        "c": 0,
+    }
+    commands = "".join(f"ulimit -{flag} {value}; " for flag, value in limits.items())
     # When the machine runs out of memory, the kernel should choose the command and not the server.
-    with suppress(PermissionError):
-        Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
+    return f"{{ {commands}echo 1000 >/proc/self/oom_score_adj; }} 2>/dev/null"
 
 
 async def memory_exceeded(pid: int, limit: int) -> None:
@@ -39,6 +34,8 @@ async def memory_exceeded(pid: int, limit: int) -> None:
 
 def _holds_more_than(proc: Path, limit: int) -> bool:
     try:
+        if proc.samefile("/proc"):
+            return False  # The sandbox is still being set up.
         processes = [path for path in proc.iterdir() if path.name.isdigit()]
     except OSError:
         return False

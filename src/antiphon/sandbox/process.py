@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import signal
-import socket
 import subprocess
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
@@ -23,9 +22,7 @@ class Process:
         with ExitStack() as theirs:
             self._info, info = _pipe(stack, theirs)
             self._output, output = _pipe(stack, theirs)
-            self._control, control = socket.socketpair()
-            stack.enter_context(self._control)
-            theirs.enter_context(control)
+            go, self._go = _pipe(stack, stack)
             # So that a command that runs as another user can open /dev/stdout.
             os.fchmod(output, 0o622)
             arguments, passed = [*options, "--info-fd", str(info)], [info]
@@ -33,13 +30,13 @@ class Process:
                 file = theirs.enter_context(os.fdopen(os.memfd_create("file"), "w+b"))
                 file.write(content)
                 file.seek(0)
-                arguments += ["--file", str(file.fileno()), path]
+                arguments += ["--perms", "0555", "--file", str(file.fileno()), path]
                 passed.append(file.fileno())
             # Not asyncio's subprocess, which under uvloop copies the server's page tables. Not in a
             # thread, since --die-with-parent follows the thread. And no environment: /proc would show it.
             self._bubblewrap = subprocess.Popen(
                 [*arguments, "--remount-ro", "/dev", "--remount-ro", "/", *first],
-                stdin=control.fileno(),
+                stdin=go,
                 stdout=output,
                 stderr=output,
                 pass_fds=passed,
@@ -66,14 +63,8 @@ class Process:
     def status(self) -> int:
         return self._bubblewrap.returncode
 
-    async def ready(self) -> None:
-        """Wait until bubblewrap has set the sandbox up."""
-        await readable(self._control.fileno())
-        if not self._control.recv(1):
-            raise OSError("bubblewrap could not set it up")
-
     def release(self) -> None:
-        self._control.send(b"\n")
+        os.write(self._go, b"\n")
 
     async def read(self) -> bytes:
         """More output. Empty once bubblewrap has exited, which it does last."""

@@ -36,9 +36,8 @@ class Sandbox:
         self._resolver = resolver
         self._listeners = Listeners()
         self._shell: Shell | None = None
-        self._certificates = certifi.contents() + (
-            read_certificates(settings.ca_file) if settings.ca_file else ""
-        )
+        files = filter(None, (Path(certifi.where()), settings.ca_file))
+        self._certificates = "".join(map(read_certificates, files))
         self._fetcher: Fetcher | None = None
 
     @classmethod
@@ -67,9 +66,8 @@ class Sandbox:
         """A page as readable text. It needs no bubblewrap."""
         if self._fetcher is None:
             # Parsing the authorities takes a while, and many servers never fetch.
-            pem = self._certificates.encode("ascii", "ignore").decode()
             self._fetcher = Fetcher(
-                self._settings, await asyncio.to_thread(ssl.create_default_context, cadata=pem)
+                self._settings, await asyncio.to_thread(ssl.create_default_context, cadata=self._certificates)
             )
         return await self._fetcher.fetch(url, self._gate(access))
 

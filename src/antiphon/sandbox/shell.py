@@ -3,14 +3,13 @@
 import asyncio
 import signal
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 from antiphon.sandbox import proxy
 from antiphon.sandbox.cancellation import first_to_end, uninterrupted
 from antiphon.sandbox.gate import Gate
 from antiphon.sandbox.layout import Layout
-from antiphon.sandbox.limits import apply_limits, memory_exceeded
+from antiphon.sandbox.limits import memory_exceeded
 from antiphon.sandbox.listeners import Listeners
 from antiphon.sandbox.outcome import Outcome
 from antiphon.sandbox.output import Output
@@ -55,19 +54,17 @@ class Shell:
 
     async def _supervise(self, process: Process, gate: Gate, output: Output) -> str | None:
         """Returns the limit that ended the command, if one did."""
-        with ExitStack() as stack:
-            try:
-                if (pid := process.pid) is None:
-                    raise OSError("bubblewrap did not start")
-                async with asyncio.timeout(START_SECONDS):
-                    listener = stack.enter_context(await self.listeners.inside(pid))
-                    await process.ready()
-                apply_limits(pid, self.settings)
-            except OSError:
-                # What bubblewrap printed is usually the cause.
-                process.kill()
-                await _read(process, output)
-                raise
+        try:
+            if (pid := process.pid) is None:
+                raise OSError("bubblewrap did not start")
+            async with asyncio.timeout(START_SECONDS):
+                listener = await self.listeners.inside(pid)
+        except OSError:
+            # What bubblewrap printed is usually the cause.
+            process.kill()
+            await _read(process, output)
+            raise
+        with listener:
             process.release()
             limit = await first_to_end(
                 _read(process, output),
