@@ -1,0 +1,128 @@
+from enum import StrEnum, auto
+from uuid import UUID
+
+from tortoise import fields
+
+from antiphon.models.accounts import User
+from antiphon.models.agents import Agent
+from antiphon.models.base import Row, now
+from antiphon.models.projects import Project
+
+
+class ConversationStatus(StrEnum):
+    IDLE = auto()
+    RUNNING = auto()
+    AWAITING_INPUT = auto()
+    HELD = auto()
+
+
+class TitleSource(StrEnum):
+    UNTITLED = auto()
+    GENERATING = auto()
+    GENERATED = auto()
+    EXCERPT = auto()
+    USER = auto()
+
+
+class Conversation(Row):
+    """Every change to a conversation, or to anything in it, is made under this row's lock."""
+
+    owner: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User")
+    owner_id: UUID
+    agent: fields.ForeignKeyRelation[Agent] = fields.ForeignKeyField("antiphon.Agent", db_index=True)
+    agent_id: UUID
+    project: fields.ForeignKeyNullableRelation[Project] = fields.ForeignKeyField(
+        "antiphon.Project", null=True, on_delete=fields.SET_NULL
+    )
+    project_id: UUID | None
+    automation_id = fields.UUIDField(null=True)
+    """The automation that started it, which may be gone."""
+
+    title = fields.TextField()
+    title_source = fields.CharEnumField(
+        TitleSource, max_length=32, default=TitleSource.UNTITLED, db_index=True
+    )
+    title_lease_until = fields.FloatField(default=0)
+    excerpt = fields.TextField(default="")
+    is_pinned = fields.BooleanField(default=False)
+    is_archived = fields.BooleanField(default=False)
+    unread_sequence = fields.BigIntField(default=0)
+    """The sequence of the latest change that made it unread; 0 when it is read."""
+    last_activity_at = fields.DatetimeField(default=now)
+    rank = fields.BigIntField(default=0)
+    """The pin and the last activity as one number, so that a page of the list is one index range."""
+
+    status = fields.CharEnumField(
+        ConversationStatus, max_length=32, default=ConversationStatus.IDLE, db_index=True
+    )
+    latest_turn_id = fields.UUIDField(null=True)
+    pending_request_id = fields.UUIDField(null=True)
+    queue_length = fields.IntField(default=0)
+    is_queue_paused = fields.BooleanField(default=False)
+    item_count = fields.IntField(default=0)
+    connection_count = fields.IntField(default=0)
+    summary_id = fields.UUIDField(null=True)
+    """The latest summary, which stands in for all that it covers."""
+
+    input_tokens = fields.BigIntField(default=0)
+    output_tokens = fields.BigIntField(default=0)
+    context_tokens = fields.IntField(default=0)
+
+    sequence = fields.BigIntField(default=0)
+    changed_sequence = fields.BigIntField(default=0)
+    """The sequence at which the conversation's own fields last changed."""
+    inbox_sequence = fields.BigIntField(default=0)
+    fence = fields.BigIntField(default=0)
+    """Rises whenever an attempt starts or ends. Only the attempt that holds this number may write."""
+    lease_until = fields.FloatField(default=0)
+    """In seconds on the database's clock; 0 while no node has claimed the turn."""
+
+    draft_version = fields.IntField(default=0)
+    draft_attachment_ids: fields.Field[list[str]] = fields.JSONField(default=list)
+    draft_text = fields.TextField(default="")
+
+    class Meta:
+        table = "conversation"
+        indexes = (
+            ("owner_id", "is_archived", "rank", "id"),
+            ("project_id", "owner_id", "is_archived", "rank", "id"),
+            ("owner_id", "inbox_sequence"),
+            ("owner_id", "unread_sequence"),
+        )
+
+    @property
+    def is_unread(self) -> bool:
+        return bool(self.unread_sequence)
+
+
+class QueuedMessage(Row):
+    """When it runs, its item takes over its id."""
+
+    conversation: fields.ForeignKeyRelation[Conversation] = fields.ForeignKeyField("antiphon.Conversation")
+    conversation_id: UUID
+    position = fields.IntField(default=0)
+    is_steering = fields.BooleanField(default=False)
+    client_key = fields.TextField(null=True)
+    attachment_ids: fields.Field[list[str]] = fields.JSONField(default=list)
+    text = fields.TextField()
+
+    class Meta:
+        table = "queued_message"
+        indexes = (("conversation_id", "position"),)
+
+
+class Receipt(Row):
+    """What a client key was used for."""
+
+    owner: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User")
+    conversation: fields.ForeignKeyRelation[Conversation] = fields.ForeignKeyField(
+        "antiphon.Conversation", db_index=True
+    )
+    conversation_id: UUID
+    key = fields.CharField(255)
+    digest = fields.CharField(64)
+    message_id = fields.UUIDField(null=True)
+
+    class Meta:
+        table = "receipt"
+        unique_together = (("owner", "key"),)

@@ -1,0 +1,42 @@
+from enum import StrEnum, auto
+from uuid import UUID
+
+from tortoise import fields
+
+from antiphon.models.accounts import User
+from antiphon.models.base import Row
+from antiphon.models.conversations import Conversation
+
+
+class NotificationKind(StrEnum):
+    REPLIED = auto()
+    INPUT_NEEDED = auto()
+    FAILED = auto()
+
+
+class Notification(Row):
+    owner: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User")
+    owner_id: UUID
+    conversation: fields.ForeignKeyRelation[Conversation] = fields.ForeignKeyField(
+        "antiphon.Conversation", db_index=True
+    )
+    conversation_id: UUID
+    sequence = fields.BigIntField(default=0)
+    kind = fields.CharEnumField(NotificationKind, max_length=32)
+    preview = fields.TextField()
+
+    class Meta:
+        table = "notification"
+        indexes = (("owner_id", "sequence"),)
+
+
+class Tombstone(Row):
+    """All that remains of a deleted conversation. It has the conversation's id."""
+
+    owner: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User")
+    owner_id: UUID
+    sequence = fields.BigIntField()
+
+    class Meta:
+        table = "tombstone"
+        indexes = (("owner_id", "sequence"),)

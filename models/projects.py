@@ -1,0 +1,36 @@
+from uuid import UUID
+
+from tortoise import fields
+
+from antiphon.models.accounts import User
+from antiphon.models.base import Row
+
+
+class Project(Row):
+    owner: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User", db_index=True)
+    owner_id: UUID
+    name = fields.TextField()
+    context = fields.TextField()
+    context_version = fields.IntField(default=1)
+    tracker = fields.TextField(null=True)
+    """A key of the `trackers` setting, or None for the built-in tracker."""
+    tracker_scope = fields.TextField(null=True)
+    """The part of that tracker that the project reads, such as an experiment."""
+
+    class Meta:
+        table = "project"
+
+
+class Membership(Row):
+    """The owner has one too."""
+
+    project: fields.ForeignKeyRelation[Project] = fields.ForeignKeyField(
+        "antiphon.Project", related_name="memberships"
+    )
+    project_id: UUID
+    user: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User", db_index=True)
+    user_id: UUID
+
+    class Meta:
+        table = "membership"
+        unique_together = (("project", "user"),)

@@ -1,0 +1,19 @@
+from uuid import UUID
+
+from tortoise import Model, fields
+
+from antiphon.models.conversations import Conversation
+
+
+class SearchEntry(Model):
+    """A title or a message. Its terms are under its id in `search_terms`, which differs by dialect."""
+
+    id = fields.BigIntField(primary_key=True)
+    conversation: fields.ForeignKeyRelation[Conversation] = fields.ForeignKeyField("antiphon.Conversation")
+    conversation_id: UUID
+    item_id = fields.UUIDField(null=True)
+    """None for the title."""
+
+    class Meta:
+        table = "search_entry"
+        indexes = (("conversation_id", "item_id"),)

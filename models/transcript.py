@@ -1,0 +1,121 @@
+from enum import StrEnum, auto
+from typing import Any
+from uuid import UUID
+
+from tortoise import Model, fields
+
+from antiphon.models.base import Row
+from antiphon.models.conversations import Conversation
+
+
+class TurnStatus(StrEnum):
+    RUNNING = auto()
+    AWAITING_INPUT = auto()
+    COMPLETED = auto()
+    STOPPED = auto()
+    FAILED = auto()
+
+
+class Rating(StrEnum):
+    UP = auto()
+    DOWN = auto()
+
+
+class Turn(Row):
+    conversation: fields.ForeignKeyRelation[Conversation] = fields.ForeignKeyField("antiphon.Conversation")
+    conversation_id: UUID
+    sequence = fields.BigIntField(default=0)
+    position = fields.IntField()
+    """That of the message that started it."""
+    status = fields.CharEnumField(TurnStatus, max_length=32, default=TurnStatus.RUNNING)
+    error = fields.TextField(null=True)
+    ended_at = fields.DatetimeField(null=True)
+    steps = fields.IntField(default=0)
+    crashes = fields.IntField(default=0)
+    input_tokens = fields.BigIntField(default=0)
+    output_tokens = fields.BigIntField(default=0)
+    reading: fields.Field[dict[str, Any] | None] = fields.JSONField(null=True)
+    """What the model was given besides the transcript."""
+    rating = fields.CharEnumField(Rating, max_length=32, null=True)
+    comment = fields.TextField(null=True)
+    rated_at = fields.DatetimeField(null=True)
+
+    class Meta:
+        table = "turn"
+        indexes = (("conversation_id", "sequence"),)
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in (TurnStatus.RUNNING, TurnStatus.AWAITING_INPUT)
+
+
+class ItemKind(StrEnum):
+    """Each comment names the keys of `Item.data`."""
+
+    USER_MESSAGE = auto()  # attachment_ids, client_key, was_queued, renderings
+    AGENT_MESSAGE = auto()  # step, provider
+    REASONING = auto()  # step, provider
+    TOOL_CALL = auto()  # step, provider, call_id, name, arguments, is_started, is_approved
+    QUESTION = auto()  # call, prompt, options, answer
+    NETWORK_REQUEST = auto()  # call, prompt, reason, domains, remarks, granted
+    APPROVAL = auto()  # call, prompt, is_approved
+    NOTICE = auto()  # kind, domains
+    SUMMARY = auto()  # through
+    CHART = auto()
+
+
+class ItemStatus(StrEnum):
+    IN_PROGRESS = auto()
+    COMPLETED = auto()
+    INTERRUPTED = auto()
+    FAILED = auto()
+
+
+class NoticeKind(StrEnum):
+    NETWORK_ACCESS_REVOKED = auto()
+    REPLY_CUT_SHORT = auto()
+
+
+class Item(Row):
+    conversation: fields.ForeignKeyRelation[Conversation] = fields.ForeignKeyField("antiphon.Conversation")
+    conversation_id: UUID
+    turn: fields.ForeignKeyNullableRelation[Turn] = fields.ForeignKeyField(
+        "antiphon.Turn", null=True, db_index=True
+    )
+    turn_id: UUID | None
+    position = fields.IntField()
+    """From 0 with no gaps, so that a page is a range known beforehand."""
+    sequence = fields.BigIntField(default=0)
+    kind = fields.CharEnumField(ItemKind, max_length=32)
+    status = fields.CharEnumField(ItemStatus, max_length=32, default=ItemStatus.COMPLETED)
+    data: fields.Field[dict[str, Any]] = fields.JSONField(default=dict)
+    text = fields.TextField(default="")
+    """Empty while the item is in progress: until then its text is in chunks."""
+
+    class Meta:
+        table = "item"
+        unique_together = (("conversation", "position"),)
+        indexes = (("conversation_id", "sequence"),)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status is ItemStatus.IN_PROGRESS
+
+
+class Chunk(Model):
+    """Text appended to an open item. Closing the item folds its chunks into it."""
+
+    id = fields.BigIntField(primary_key=True)
+    item: fields.ForeignKeyRelation[Item] = fields.ForeignKeyField(
+        "antiphon.Item", related_name="chunks", db_index=True
+    )
+    item_id: UUID
+    conversation_id = fields.UUIDField()
+    sequence = fields.BigIntField()
+    start = fields.IntField()
+    """In UTF-16 code units."""
+    text = fields.TextField()
+
+    class Meta:
+        table = "chunk"
+        indexes = (("conversation_id", "sequence"),)

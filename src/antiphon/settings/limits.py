@@ -1,0 +1,44 @@
+from pydantic import PositiveFloat, PositiveInt
+
+from antiphon.settings.section import Section
+
+
+class Limits(Section):
+    body_bytes: PositiveInt = 2 * 1024 * 1024
+    """A GraphQL request's body, or a WebSocket frame."""
+    query_tokens: PositiveInt = 10_000
+    """Names and punctuation in one GraphQL document."""
+    query_depth: PositiveInt = 20
+    """How deeply fields nest."""
+    query_aliases: PositiveInt = 100
+    """Aliases in one operation."""
+    query_cost: PositiveInt = 250_000
+    """Fields that one operation can return, counting each page as full."""
+    page_size: PositiveInt = 500
+    """`first` and `last`."""
+    text_characters: PositiveInt = 100_000
+    """A message, a draft or an answer."""
+    context_characters: PositiveInt = 32_000
+    """An agent's prompt, a project's context or a memory."""
+    attachments: PositiveInt = 20
+    """Attachments on one message."""
+    queue_length: PositiveInt = 200
+    """Waiting messages in one conversation."""
+    memories: PositiveInt = 2_000
+    """Memories of one user, or of one project."""
+    owned_objects: PositiveInt = 100
+    """Agents, automations or webhooks of one user; members of one project."""
+    subscriptions_per_user: PositiveInt = 1_000
+    """Open subscriptions, on each node."""
+    requests_per_minute: PositiveInt = 30_000
+    """Operations of one user, on each node. A minute's worth may come at once."""
+    authentication_seconds: PositiveFloat = 10
+    """How long a WebSocket may stay open without `connection_init`."""
+    running_turns: PositiveInt = 500
+    """Turns at work on each node. Others wait, and the user with the fewest goes first."""
+    running_turns_per_user: PositiveInt = 100
+    """One user's share of `running_turns`."""
+    turn_steps: PositiveInt = 50
+    """Model requests in one turn."""
+    reply_characters: PositiveInt = 2_000_000
+    """One response of a model."""

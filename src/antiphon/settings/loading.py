@@ -1,0 +1,56 @@
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import pydantic_settings
+from pydantic import ValidationError
+from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource
+
+from antiphon.settings.server import Settings
+
+CONFIG_FILE = Path("antiphon.toml")
+
+
+class SetupError(Exception):
+    """Something that the operator must put right, in words that say how."""
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    """A flag that is not None wins over an `ANTIPHON_*` variable, and that over the file."""
+    from_file = _read(config or CONFIG_FILE) if config or CONFIG_FILE.exists() else {}
+
+    class Layered(Settings):
+        @classmethod
+        def settings_customise_sources(
+            cls,
+            settings_cls: type[BaseSettings],
+            init_settings: PydanticBaseSettingsSource,
+            env_settings: PydanticBaseSettingsSource,
+            dotenv_settings: PydanticBaseSettingsSource,
+            file_secret_settings: PydanticBaseSettingsSource,
+        ) -> tuple[PydanticBaseSettingsSource, ...]:
+            return init_settings, env_settings, InitSettingsSource(settings_cls, from_file)
+
+    try:
+        return Layered(**{name: value for name, value in flags.items() if value is not None})
+    except pydantic_settings.SettingsError as error:
+        raise SetupError(f"Bad setting: {error}. A list or a table in a variable must be JSON.") from error
+    except ValidationError as error:
+        raise SetupError("\n".join(_describe(error))) from error
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise SetupError(f"Cannot read {path}: {error}") from error
+
+
+def _describe(error: ValidationError) -> list[str]:
+    """One line a fault, without the values, which can be secrets."""
+    lines = []
+    for fault in error.errors():
+        name = ".".join(map(str, fault["loc"]))
+        cause = "there is no such setting" if fault["type"] == "extra_forbidden" else fault["msg"]
+        lines.append(f"Bad setting{f' `{name}`' if name else ''}: {cause.removeprefix('Value error, ')}")
+    return lines

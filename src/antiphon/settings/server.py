@@ -1,0 +1,158 @@
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from platformdirs import user_cache_path, user_data_path
+from pydantic import (
+    AfterValidator,
+    Field,
+    HttpUrl,
+    PositiveFloat,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from antiphon.settings.agents import AgentSettings, McpSettings
+from antiphon.settings.limits import Limits
+from antiphon.settings.model import ModelSettings
+from antiphon.settings.sandbox import SandboxSettings
+from antiphon.settings.sso import SsoSettings
+from antiphon.settings.trackers import TrackerSettings
+from antiphon.settings.webhooks import WebhookSettings
+
+DEFAULT = "default"
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="ANTIPHON_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+    )
+
+    host: str = "127.0.0.1"
+    """The address to listen on."""
+    port: int = Field(8000, ge=0, le=65535)
+    """0 picks a free one."""
+    public_url: HttpUrl | None = None
+    """Where users reach the server, for links. Left out, `host` and `port`."""
+    origins: list[str] = []
+    """Other origins whose pages may call the API, over HTTP and WebSocket. `*` allows any."""
+    data_dir: Folder = Field(default_factory=lambda: user_data_path("antiphon"))
+    """Holds the SQLite database and the workspaces."""
+    cache_dir: Folder = Field(default_factory=lambda: user_cache_path("antiphon"))
+    """Holds local models."""
+    database: SecretStr | None = None
+    """`postgres://…` or `sqlite://PATH`. Left out, SQLite in `data_dir`."""
+    database_connections: int = Field(10, ge=2)
+    """The size of each node's PostgreSQL pool."""
+
+    model: str | None = None
+    """Overrides `models.default.name`."""
+    model_url: HttpUrl | None = None
+    """Overrides `models.default.url`."""
+    model_api_key: SecretStr | None = None
+    """Overrides `models.default.api_key`."""
+    models: dict[str, ModelSettings] = {}
+    """The models that agents can use, by key."""
+    title_model: str | None = None
+    """The key of the model that writes titles. Left out, the agent's own."""
+    user_models: list[str] = [DEFAULT]
+    """The keys of the models that users' own agents may use."""
+    agents: dict[str, AgentSettings] = {}
+    """Agents for all users, by key. `default` always exists."""
+    mcp: dict[str, McpSettings] = {}
+    """MCP servers, by key."""
+    trackers: dict[str, TrackerSettings] = {}
+    """Experiment trackers that projects can read, by key."""
+
+    tick_seconds: float = Field(0.1, gt=0, le=1)
+    """How often streamed text is committed and sent."""
+    lease_seconds: float = Field(15, ge=0.5)
+    """How long after a node's last sign of life another takes over its turns."""
+    poll_seconds: PositiveFloat = 1
+    """How often revoked tokens, due automations and abandoned work are looked for."""
+    keep_events_days: PositiveFloat = 30
+    """How long notifications, deletions, firings and deliveries are kept."""
+    metrics_token: SecretStr | None = None
+    """The bearer token for `/metrics`, which is off without one."""
+    log_format: Literal["text", "json"] = "text"
+    """`json` writes one object a line."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """The least severe level that is logged."""
+
+    limits: Limits = Limits()
+    sandbox: SandboxSettings = SandboxSettings()
+    sso: SsoSettings | None = None
+    webhook: WebhookSettings = WebhookSettings()
+
+    @property
+    def base_url(self) -> str:
+        if self.public_url:
+            return str(self.public_url).rstrip("/")
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+    @property
+    def allowed_origins(self) -> list[str]:
+        public = self.public_url
+        return [*self.origins, *([str(public).removesuffix(public.path or "")] if public else [])]
+
+    @property
+    def database_url(self) -> str:
+        return (
+            self.database.get_secret_value() if self.database else f"sqlite://{self.data_dir / 'antiphon.db'}"
+        )
+
+    @property
+    def all_models(self) -> dict[str, ModelSettings]:
+        flags = {"name": self.model, "url": self.model_url, "api_key": self.model_api_key}
+        overrides = {key: value for key, value in flags.items() if value is not None}
+        default = self.models.get(DEFAULT, ModelSettings()).model_copy(update=overrides)
+        return {**self.models, DEFAULT: default}
+
+    @property
+    def all_agents(self) -> dict[str, AgentSettings]:
+        return {DEFAULT: AgentSettings(name="Assistant"), **self.agents}
+
+    @field_validator("origins")
+    @classmethod
+    def _are_origins(cls, origins: list[str]) -> list[str]:
+        for origin in origins:
+            if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/?#*@\s]+/?", origin, re.I):
+                raise ValueError(
+                    f"{origin!r} is not an origin, such as https://app.example or http://localhost:5173"
+                )
+        return [origin.lower().removesuffix("/") for origin in origins]
+
+    @field_validator("database")
+    @classmethod
+    def _is_supported(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("postgres://", "postgresql://", "sqlite://")):
+            raise ValueError("must start with postgres:// or sqlite://")
+        return url
+
+    @model_validator(mode="after")
+    def _keys_exist(self) -> Self:
+        models = self.all_models
+        for key, model in models.items():
+            if model.url and "name" not in model.model_fields_set:
+                raise ValueError(f"the model `{key}` has a URL but no name: add --model NAME")
+        used = [
+            self.title_model or DEFAULT,
+            *self.user_models,
+            *(agent.model for agent in self.agents.values()),
+        ]
+        for key in used:
+            if key not in models:
+                raise ValueError(f"there is no [models.{key}]; the models are: {', '.join(models)}")
+        for key in (key for agent in self.agents.values() for key in agent.mcp):
+            if key not in self.mcp:
+                raise ValueError(f"there is no [mcp.{key}]")
+        return self
