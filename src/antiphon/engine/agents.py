@@ -1,0 +1,134 @@
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from tortoise.expressions import Q
+from tortoise.queryset import QuerySet
+
+from antiphon.engine.refusal import Code, Refusal, not_found
+from antiphon.engine.store import Service, Store, command, locked
+from antiphon.engine.text import DESCRIPTION_CHARACTERS, bounded, valid_name
+from antiphon.models.accounts import User
+from antiphon.models.agents import Agent
+from antiphon.settings.loading import SetupError
+from antiphon.settings.server import DEFAULT
+
+
+@dataclass(frozen=True)
+class AgentFields:
+    """None leaves a field as it is."""
+
+    name: str | None = None
+    description: str | None = None
+    prompt: str | None = None
+    model: str | None = None
+    tools: Sequence[str] | None = None
+
+
+def visible_agents(user: User) -> QuerySet[Agent]:
+    return Agent.filter(Q(owner_id=user.id) | Q(key__isnull=False))
+
+
+async def usable_agent(user: User, agent_id: UUID | None) -> Agent:
+    agent = await (visible_agents(user).get_or_none(id=agent_id) if agent_id else Agent.get(key=DEFAULT))
+    if agent is None:
+        raise not_found("agent", "agentId")
+    if agent.is_retired:
+        raise _retired("agentId")
+    return agent
+
+
+async def require_active_agent(agent_id: UUID) -> None:
+    if await Agent.exists(id=agent_id, is_retired=True):
+        raise _retired("conversationId")
+
+
+def _retired(field: str) -> Refusal:
+    return Refusal(Code.INVALID, "This agent was retired. Start a conversation with another.", field)
+
+
+class Agents(Service):
+    def __init__(self, store: Store, tool_names: Collection[str]) -> None:
+        super().__init__(store)
+        self._tool_names = tool_names
+
+    @command
+    async def adopt_declared(self) -> None:
+        """Make the operator's agents match the settings. One that is no longer declared is retired."""
+        declared = self.settings.all_agents
+        async with self.store.database.exclusive():
+            for key, agent in declared.items():
+                if problem := self._unknown_tool(agent.tools or ()):
+                    raise SetupError(f"Bad setting `agents.{key}.tools`: {problem}")
+                row = await Agent.get_or_none(key=key) or Agent(key=key)
+                row.update_from_dict(
+                    agent.model_dump(exclude={"mcp"}) | {"name": agent.name or key, "is_retired": False}
+                )
+                await row.save()
+            await Agent.filter(key__isnull=False).exclude(key__in=list(declared)).update(is_retired=True)
+
+    @command
+    async def create(self, user: User, fields: AgentFields) -> Agent:
+        if not self.settings.user_models:
+            raise Refusal(Code.FORBIDDEN, "This server does not let users make agents.")
+        agent = Agent(
+            owner_id=user.id, name="", description="", prompt="", model=self.settings.user_models[0]
+        )
+        self._fill(agent, fields)
+        async with self.store.transaction():
+            self.check_room(await Agent.filter(owner_id=user.id, is_retired=False).count(), "agents")
+            await agent.save()
+        return agent
+
+    @command
+    async def update(self, user: User, agent_id: UUID, fields: AgentFields) -> Agent:
+        async with self.store.transaction():
+            agent = await _own_agent(user, agent_id)
+            self._fill(agent, fields)
+            await agent.save()
+        return agent
+
+    @command
+    async def retire(self, user: User, agent_id: UUID) -> Agent:
+        async with self.store.transaction():
+            agent = await _own_agent(user, agent_id)
+            agent.is_retired = True
+            await agent.save()
+        return agent
+
+    def _fill(self, agent: Agent, fields: AgentFields) -> None:
+        if fields.name is not None:
+            agent.name = valid_name(fields.name)
+        if fields.description is not None:
+            agent.description = bounded(fields.description, DESCRIPTION_CHARACTERS, "description")
+        if fields.prompt is not None:
+            agent.prompt = bounded(fields.prompt, self.limits.context_characters, "prompt")
+        if fields.model is not None:
+            if fields.model not in self.settings.user_models:
+                raise Refusal(
+                    Code.INVALID,
+                    f"Choose one of these models: {', '.join(self.settings.user_models)}.",
+                    "model",
+                )
+            agent.model = fields.model
+        if fields.tools is not None:
+            if problem := self._unknown_tool(fields.tools):
+                raise Refusal(Code.INVALID, problem, "tools")
+            agent.tools = sorted(set(fields.tools))
+
+    def _unknown_tool(self, tools: Sequence[str]) -> str | None:
+        unknown = [name for name in tools if name not in self._tool_names]
+        return (
+            f"There is no tool {unknown[0][:60]!r}. The tools are: {', '.join(self._tool_names)}."
+            if unknown
+            else None
+        )
+
+
+async def _own_agent(user: User, agent_id: UUID) -> Agent:
+    agent = await locked(visible_agents(user).filter(id=agent_id)).first()
+    if agent is None:
+        raise not_found("agent", "agentId")
+    if agent.owner_id != user.id:
+        raise Refusal(Code.FORBIDDEN, "Only the server's operator can change this agent.", "agentId")
+    return agent

@@ -1,0 +1,117 @@
+"""Puts the services together, and runs their workers."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+
+from antiphon.agent.model import Model
+from antiphon.engine.accounts import Accounts
+from antiphon.engine.agents import Agents
+from antiphon.engine.attachments import Attachments
+from antiphon.engine.conversations import Conversations
+from antiphon.engine.drafts import Drafts
+from antiphon.engine.feeds import Feeds
+from antiphon.engine.forks import Forks
+from antiphon.engine.grants import Grants
+from antiphon.engine.housekeeping import Housekeeping
+from antiphon.engine.links import Links
+from antiphon.engine.memories import Memories
+from antiphon.engine.messages import Messages
+from antiphon.engine.projects import Projects
+from antiphon.engine.queue import Queue
+from antiphon.engine.requests import Requests
+from antiphon.engine.running.attempt import Equipment
+from antiphon.engine.running.runner import Runner
+from antiphon.engine.running.ticker import Ticker
+from antiphon.engine.search.hits import Search
+from antiphon.engine.store import Signal, Store
+from antiphon.engine.titles import Titles
+from antiphon.engine.tools.memory import memory_tools
+from antiphon.engine.tools.questions import ask_user
+from antiphon.engine.tools.sandboxed import sandbox_tools
+from antiphon.engine.tools.tool import tool
+from antiphon.engine.tools.toolbox import Toolbox
+from antiphon.engine.tracking.service import Tracking
+from antiphon.engine.turns import Turns
+from antiphon.engine.workers import Tasks, keep_doing, log_failure
+from antiphon.sandbox.addresses import Resolver
+from antiphon.sandbox.sandbox import Sandbox
+
+CHORE_SECONDS = 600
+
+
+class Engine:
+    def __init__(
+        self, store: Store, models: Mapping[str, Model], sandbox: Sandbox, links: Links, resolver: Resolver
+    ) -> None:
+        self.store = store
+        self.settings = store.settings
+        self.models = models
+        self.sandbox = sandbox
+        self.links = links
+
+        self.accounts = Accounts(store)
+        self.tracking = Tracking(store)
+        self.attachments = attachments = Attachments(store, self.tracking)
+        self.conversations = Conversations(store, attachments)
+        self.messages = Messages(store, attachments)
+        self.drafts = Drafts(store, attachments)
+        self.queue = Queue(store, attachments)
+        self.forks = Forks(store, attachments)
+        self.turns = Turns(store)
+        self.requests = Requests(store)
+        self.grants = Grants(store)
+        self.feeds = Feeds(store)
+        self.search = Search(store)
+        self.projects = Projects(store)
+        self.memories = Memories(store)
+
+        tools = [
+            tool(ask_user),
+            *sandbox_tools(sandbox),
+            *memory_tools(self.memories),
+            *self.tracking.tools(),
+        ]
+        self.toolbox = Toolbox(tools, has_shell=sandbox.shell_problem is None)
+        self.agents = Agents(store, self.toolbox.names)
+        self._ticker = Ticker(store)
+        self.runner = Runner(store, Equipment(models, self.toolbox, attachments, self._ticker))
+        self._titles = Titles(store, models)
+        self._housekeeping = Housekeeping(store, sandbox.workspaces, self.runner.running)
+
+    @asynccontextmanager
+    async def working(self) -> AsyncIterator[None]:
+        store = self.store
+        await self.agents.adopt_declared()
+        if not store.database.is_shared:
+            await self.runner.expire_leases()
+        workers: Tasks[object] = Tasks(store)
+        async with self.tracking.connected():
+            try:
+                self._start_workers(workers)
+                yield
+            finally:
+                await workers.cancel()
+                await store.drain()
+                await self._titles.tasks.cancel()
+                try:
+                    await self.runner.hand_over()
+                except Exception as error:
+                    log_failure(store, error, "Handing over turns")
+
+    def _start_workers(self, workers: Tasks[object]) -> None:
+        store, poll = self.store, self.settings.poll_seconds
+        chore = min(CHORE_SECONDS, self.settings.keep_events_days * 86_400)
+
+        def repeat(work: Callable[[], Awaitable[None]], every: float, signal: Signal | None = None) -> None:
+            wake = store.signals[signal] if signal else asyncio.Event()
+            workers.start(work, keep_doing(store, work, every=every, wake=wake))
+
+        workers.start(store, store.listen())
+        workers.start(self._ticker, self._ticker.run())
+        repeat(self.runner.start_waiting, poll, Signal.TURNS)
+        repeat(self.runner.renew_leases, self.settings.lease_seconds / 10)
+        repeat(self._titles.start_waiting, poll, Signal.TITLES)
+        repeat(self._housekeeping.clear_deleted, chore, Signal.DELETIONS)
+        repeat(self._housekeeping.prune, chore)
+        repeat(self.attachments.expire, chore)

@@ -1,0 +1,78 @@
+"""Removing what is old, and what deletions left behind."""
+
+import asyncio
+import re
+from collections.abc import Container
+from datetime import timedelta
+from uuid import UUID
+
+from antiphon.engine.store import Service, Signal, Store, command
+from antiphon.models.accounts import User
+from antiphon.models.automations import Firing, FiringStatus
+from antiphon.models.base import now
+from antiphon.models.conversations import Conversation
+from antiphon.models.inbox import Notification, Tombstone
+from antiphon.sandbox.workspaces import Workspaces
+
+BATCH = 500
+PAUSE_SECONDS = 0.05
+
+
+class Housekeeping(Service):
+    def __init__(self, store: Store, workspaces: Workspaces, at_work: Container[UUID]) -> None:
+        super().__init__(store)
+        self._workspaces = workspaces
+        self._at_work = at_work
+
+    async def clear_deleted(self) -> None:
+        await self._delete_orphaned_workspaces()
+        while not await self._scrub():
+            await asyncio.sleep(PAUSE_SECONDS)
+
+    async def _delete_orphaned_workspaces(self) -> None:
+        names = await asyncio.to_thread(self._workspaces.names)
+        ids = [UUID(name) for name in names if re.fullmatch("[0-9a-f]{32}", name)]
+        for start in range(0, len(ids), BATCH):
+            batch = ids[start : start + BATCH]
+            alive = {row.id for row in await Conversation.filter(id__in=batch).only("id")}
+            for orphan in set(batch) - alive:
+                if orphan in self._at_work:  # Its tools are still being ended.
+                    await asyncio.sleep(PAUSE_SECONDS)
+                    self.store.signals[Signal.DELETIONS].set()
+                else:
+                    await asyncio.to_thread(self._workspaces.delete, orphan.hex)
+
+    @command
+    async def _scrub(self) -> bool:
+        return await self.store.database.scrub()
+
+    async def prune(self) -> None:
+        for table in (Notification, Tombstone):
+            while await self._prune_inboxes(table):
+                await asyncio.sleep(PAUSE_SECONDS)
+        await self._prune_firings()
+
+    @command
+    async def _prune_inboxes(self, table: type[Notification | Tombstone]) -> bool:
+        """A client whose sequence is older than what is left gets `ResyncRequired`."""
+        old = await table.filter(created_at__lt=now() - self._kept).order_by("id").limit(BATCH)
+        floors: dict[UUID, int] = {}
+        for row in old:
+            floors[row.owner_id] = max(row.sequence, floors.get(row.owner_id, 0))
+        if old:
+            async with self.store.transaction():
+                await table.filter(id__in=[row.id for row in old]).delete()
+                for owner_id, floor in sorted(floors.items()):
+                    await User.filter(id=owner_id, inbox_floor__lt=floor).update(inbox_floor=floor)
+        return bool(old)
+
+    @command
+    async def _prune_firings(self) -> None:
+        async with self.store.transaction():
+            await (
+                Firing.filter(created_at__lt=now() - self._kept).exclude(status=FiringStatus.PENDING).delete()
+            )
+
+    @property
+    def _kept(self) -> timedelta:
+        return timedelta(days=self.settings.keep_events_days)

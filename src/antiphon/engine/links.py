@@ -1,0 +1,26 @@
+"""URLs that work without a header, for `<img>` tags and download links."""
+
+import hmac
+import time
+from urllib.parse import quote
+
+DAY = 86_400
+
+
+class Links:
+    def __init__(self, base_url: str, key: bytes) -> None:
+        self._base_url = base_url
+        self._key = key
+
+    def signed(self, path: str) -> str:
+        """Good for one to two days, and the same all day, so that browsers can cache what it names."""
+        expires = (int(time.time()) // DAY + 2) * DAY
+        return f"{self._base_url}{quote(path)}?key={expires}.{self._signature(path, str(expires))}"
+
+    def admits(self, path: str, key: str) -> bool:
+        expires, _, signature = key.partition(".")
+        is_genuine = hmac.compare_digest(signature.encode(), self._signature(path, expires).encode())
+        return is_genuine and int(expires) > time.time()
+
+    def _signature(self, path: str, expires: str) -> str:
+        return hmac.new(self._key, f"{expires} {path}".encode(), "sha256").hexdigest()[:32]

@@ -1,0 +1,72 @@
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
+
+from antiphon.engine.refusal import Code, Refusal
+from antiphon.engine.search.index import Match, SearchIndex
+from antiphon.engine.search.snippets import Snippet, snippet
+from antiphon.engine.search.terms import Wanted, query_terms
+from antiphon.engine.store import Service
+from antiphon.models.accounts import User
+from antiphon.models.conversations import Conversation
+from antiphon.models.transcript import Item
+
+QUERY_CHARACTERS = 500
+BEYOND_ALL = 2**62
+
+
+@dataclass
+class Hit:
+    conversation: Conversation
+    item: Item | None
+    wanted: list[Wanted]
+    place: tuple[int, int]
+    """The newest entry that the first page saw, and this hit's own."""
+
+    @cached_property
+    def snippet(self) -> Snippet:
+        return snippet(self.item.text if self.item else self.conversation.title, self.wanted)
+
+
+class Search(Service):
+    async def find(
+        self, user: User, query: str, *, project_id: UUID | None, after: tuple[int, int] | None, limit: int
+    ) -> list[Hit]:
+        """Each conversation's latest match, the latest first."""
+        if len(query) > QUERY_CHARACTERS:
+            raise Refusal(Code.TOO_LONG, f"A search takes at most {QUERY_CHARACTERS} characters.", "query")
+        wanted = query_terms(query)
+        if not wanted:
+            return []
+        # A later page reads from the top again, to learn which conversations the earlier ones showed.
+        newest, shown = after or (BEYOND_ALL, BEYOND_ALL)
+        index = SearchIndex(self.store.database)
+        latest: dict[UUID, Match] = {}
+        below, batch = newest + 1, limit * 4
+        while True:
+            found = await index.find(user.id, project_id, wanted, below=below, limit=batch)
+            for match in found:
+                latest.setdefault(match.conversation_id, match)
+            matches = [match for match in latest.values() if match.entry_id < shown][:limit]
+            if len(matches) == limit or len(found) < batch:
+                break
+            below, batch = found[-1].entry_id, min(batch * 4, 20_000)
+        if not matches:
+            return []
+        newest = newest if after else matches[0].entry_id
+        conversations = await Conversation.filter(id__in=[match.conversation_id for match in matches])
+        items = await Item.filter(id__in=[match.item_id for match in matches if match.item_id])
+        conversation_by_id, item_by_id = (
+            {row.id: row for row in conversations},
+            {row.id: row for row in items},
+        )
+        return [
+            Hit(
+                conversation,
+                item_by_id.get(match.item_id) if match.item_id else None,
+                wanted,
+                (newest, match.entry_id),
+            )
+            for match in matches
+            if (conversation := conversation_by_id.get(match.conversation_id))
+        ]

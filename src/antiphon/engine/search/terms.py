@@ -1,0 +1,73 @@
+"""Text to search terms. We do it ourselves so that both databases find the same things, in any script."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+TERM_CHARACTERS = 64
+# Thai, Lao, Myanmar, Khmer, Hangul, kana and Han: no spaces between words, or particles joined on.
+_UNSPACED = (
+    "\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3\u1100-\u11ff\u3005-\u3007\u3041-\u3096\u309d-\u309f"
+    "\u30a1-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003134f"
+)
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u00ad\ufe00-\ufe0f]")
+_LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"})
+_HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+class Word(NamedTuple):
+    term: str
+    start: int
+    end: int
+
+
+@cache
+def _runs() -> re.Pattern[str]:
+    # `\w` leaves out combining marks, which are the vowels of Indic scripts.
+    marks = "".join(chr(code) for code in range(0x300, 0x2000) if unicodedata.category(chr(code))[0] == "M")
+    return re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[{marks}])+")
+
+
+def plain(text: str) -> str:
+    """Without accents and width variants, but with its case, which marks the parts of an identifier."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+
+
+def words(plain_text: str, *, is_query: bool = False) -> Iterator[Word]:
+    """A stored text also gives the parts of its identifiers, and the last letter of an unspaced run."""
+    for run in _runs().finditer(plain_text):
+        text, start = run[0], run.start()
+        if run.lastgroup:
+            count = max(len(text) - 1, 1) if is_query else len(text)
+            for index in range(count):
+                pair = text[index : index + 2]
+                yield Word(pair, start + index, start + index + len(pair))
+            continue
+        yield Word(text.casefold().translate(_LIGATURES)[:TERM_CHARACTERS], start, run.end())
+        is_simple = text.isalpha() and (text[1:].islower() or text.isupper() or len(text) == 1)
+        if not (is_query or is_simple or text.isdigit()) and text.isascii():
+            for part in _HUMPS.finditer(text):
+                yield Word(part[0].lower()[:TERM_CHARACTERS], start + part.start(), start + part.end())
+
+
+def index_terms(text: str) -> list[str]:
+    return list(dict.fromkeys(word.term for word in words(plain(text))))
+
+
+class Wanted(NamedTuple):
+    term: str
+    is_prefix: bool
+
+
+def query_terms(query: str) -> list[Wanted]:
+    """The last word may be unfinished. A lone unspaced letter is found at the start of a pair."""
+    terms = [word.term for word in words(plain(query), is_query=True)]
+    wanted = (
+        Wanted(term, index == len(terms) - 1 or (len(term) == 1 and bool(re.match(f"[{_UNSPACED}]", term))))
+        for index, term in enumerate(terms)
+    )
+    return list(dict.fromkeys(wanted))

@@ -1,0 +1,138 @@
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from uuid import uuid4
+
+import asyncpg
+from tortoise.backends.asyncpg.client import AsyncpgDBClient, TransactionWrapper
+from tortoise.backends.base.client import BaseDBAsyncClient
+
+from antiphon.engine.storage.database import Database, StorageError, StorageFull
+
+log = logging.getLogger(__name__)
+
+CHANNEL = "antiphon"
+MESSAGES_PER_PAYLOAD = 100  # PostgreSQL takes payloads under 8,000 bytes.
+MIGRATION_LOCK = 0x616E7469
+CONNECT_SECONDS = 5
+QUERY_SECONDS = 60
+LOST_CONNECTION = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.IdleInTransactionSessionTimeoutError,
+)
+
+
+class Postgres(Database):
+    dialect = "postgres"
+    is_shared = True
+
+    def __init__(self, url: str, *, connections: int, lease_seconds: float) -> None:
+        super().__init__()
+        self.url = url
+        self._connections = connections
+        self._lease_seconds = lease_seconds
+        self._node = uuid4().hex
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        client = await self._start_orm("tortoise.backends.asyncpg")
+        assert isinstance(client, AsyncpgDBClient)
+        self._client = client
+        # Our own pool, because Tortoise's reading of a URL drops libpq's options, such as `sslmode`.
+        client._pool = self._pool = await asyncpg.create_pool(
+            self.url,
+            min_size=1,
+            max_size=self._connections,
+            timeout=CONNECT_SECONDS,
+            command_timeout=QUERY_SECONDS,
+            reset=_keep_session,
+            server_settings={
+                "application_name": "antiphon",
+                # A frozen node must lose its row locks before it loses its turns.
+                "idle_in_transaction_session_timeout": str(int(self._lease_seconds * 800)),
+            },
+        )
+        try:
+            yield
+        finally:
+            await client.close()
+
+    @asynccontextmanager
+    async def _begin(self) -> AsyncIterator[BaseDBAsyncClient]:
+        async with self._pool.acquire() as connection, connection.transaction():
+            writer = TransactionWrapper(self._client)
+            writer._connection = connection
+            yield writer
+
+    @asynccontextmanager
+    async def exclusive(self) -> AsyncIterator[None]:
+        async with self.transaction():
+            await self.query("SET LOCAL idle_in_transaction_session_timeout = '10min'")
+            await self.query("SELECT pg_advisory_xact_lock($1)", MIGRATION_LOCK)
+            yield
+
+    async def has_table(self, name: str) -> bool:
+        found = "SELECT 1 FROM pg_tables WHERE tablename = $1 AND schemaname = current_schema()"
+        return bool(await self.query(found, name))
+
+    async def clock(self) -> float:
+        [row] = await self.query("SELECT extract(epoch FROM clock_timestamp())::float8 AS seconds")
+        return float(row["seconds"])
+
+    def outage(self, error: BaseException) -> StorageError | None:
+        if isinstance(error, asyncpg.DiskFullError):
+            return StorageFull("The database's disk is full, so nothing was saved. Try again later.")
+        if isinstance(error, LOST_CONNECTION) or (
+            isinstance(error.__cause__, asyncpg.PostgresError)
+            and isinstance(error.__cause__, LOST_CONNECTION)
+        ):
+            return StorageError("The server cannot reach its database. Try again.")
+        return None
+
+    async def broadcast(self, messages: Sequence[str]) -> None:
+        for start in range(0, len(messages), MESSAGES_PER_PAYLOAD):
+            payload = "\n".join([self._node, *messages[start : start + MESSAGES_PER_PAYLOAD]])
+            await self.query("SELECT pg_notify($1, $2)", CHANNEL, payload)
+
+    async def listen(self, on_message: Callable[[str], None], on_gap: Callable[[], None]) -> None:
+        def receive(_connection: object, _process: int, _channel: str, payload: str) -> None:
+            node, *messages = payload.split("\n")
+            if node != self._node:
+                for message in messages:
+                    on_message(message)
+
+        while True:
+            try:
+                await self._listen_until_lost(receive, on_gap)
+            except (*LOST_CONNECTION, asyncpg.PostgresError) as error:
+                log.warning("Not hearing from other nodes: %s", type(error).__name__)
+            await asyncio.sleep(0.5)
+
+    async def _listen_until_lost(self, receive: Callable[..., None], on_gap: Callable[[], None]) -> None:
+        connection = await asyncpg.connect(self.url, timeout=CONNECT_SECONDS, command_timeout=CONNECT_SECONDS)
+        try:
+            lost = asyncio.Event()
+            connection.add_termination_listener(lambda _: lost.set())
+            await connection.add_listener(CHANNEL, receive)
+            on_gap()
+            while True:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(lost.wait(), CONNECT_SECONDS)
+                # Raises if the connection was closed, or went silent without closing.
+                await connection.execute("SELECT 1")
+        finally:
+            connection.terminate()
+
+    async def scrub(self) -> bool:
+        """Autovacuum does it."""
+        return True
+
+
+async def _keep_session(connection: object) -> None:
+    """We leave no state on a pooled connection, so asyncpg's reset would only cost a round trip."""

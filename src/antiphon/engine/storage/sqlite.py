@@ -1,0 +1,145 @@
+import asyncio
+import sqlite3
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+from tortoise.backends.base.client import BaseDBAsyncClient
+from tortoise.backends.sqlite.client import SqliteClient, SqliteTransactionWrapper
+from tortoise.exceptions import OperationalError
+
+from antiphon.engine.storage.database import CONNECTION, Database, StorageError, StorageFull
+
+READERS = 4
+BUSY_MILLISECONDS = 10_000
+
+
+class Readers(SqliteClient):
+    """Read-only connections, so that no read waits for a write or for one slow search."""
+
+    def __init__(self, **credentials: Any) -> None:
+        super().__init__(**credentials)
+        self.idle: asyncio.LifoQueue[aiosqlite.Connection] = asyncio.LifoQueue()
+
+    @asynccontextmanager
+    async def acquire_connection(self) -> AsyncIterator[aiosqlite.Connection]:  # type: ignore[override]
+        connection = await self.idle.get()
+        try:
+            yield connection
+        finally:
+            self.idle.put_nowait(connection)
+
+
+client_class = Readers  # Tortoise looks for this name in the module that a connection names.
+
+
+class Writer(SqliteTransactionWrapper):
+    """Keeps a whole run of migrations inside our one transaction."""
+
+    def _in_transaction(self) -> Any:
+        return nullcontext(self)
+
+    async def execute_script(self, query: str) -> None:
+        """One statement. `executescript` would commit first."""
+        await self.execute_query(query)
+
+
+class Sqlite(Database):
+    dialect = "sqlite"
+    is_shared = False
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+        self._write_lock = asyncio.Lock()
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        readers = await self._start_orm(__name__, file_path=str(self.path))
+        assert isinstance(readers, Readers)
+        async with AsyncExitStack() as stack:
+            client = await self._connect(
+                stack, synchronous="FULL", secure_delete="ON", journal_size_limit=2**23
+            )
+            self._writer = Writer(client)
+            self._connection = self._writer._connection
+            for _ in range(READERS):
+                reader = await self._connect(stack, query_only="ON")
+                assert reader._connection
+                readers.idle.put_nowait(reader._connection)
+            yield
+
+    async def _connect(self, stack: AsyncExitStack, **pragmas: Any) -> SqliteClient:
+        client = SqliteClient(
+            str(self.path), connection_name=CONNECTION, busy_timeout=BUSY_MILLISECONDS, **pragmas
+        )
+        stack.push_async_callback(client.close)
+        await client.create_connection(with_db=True)
+        return client
+
+    @asynccontextmanager
+    async def _begin(self) -> AsyncIterator[BaseDBAsyncClient]:
+        async with self._write_lock:
+            try:
+                # A deferred BEGIN fails halfway if the command line writes between a read and a write.
+                await self._connection.execute_fetchall("BEGIN IMMEDIATE")
+                yield self._writer
+                await self._connection.commit()
+            except BaseException:
+                await self._connection.rollback()
+                raise
+
+    @asynccontextmanager
+    async def exclusive(self) -> AsyncIterator[None]:
+        # Altering a column rebuilds its table, and dropping the old one would cascade to its children.
+        await self._connection.execute_fetchall("PRAGMA foreign_keys=OFF")
+        try:
+            async with self.transaction():
+                yield
+        finally:
+            await self._connection.execute_fetchall("PRAGMA foreign_keys=ON")
+
+    def _placeholders(self, sql: str) -> str:
+        return sql.replace("$", "?")
+
+    async def has_table(self, name: str) -> bool:
+        return bool(await self.query("SELECT 1 FROM sqlite_master WHERE name = $1", name))
+
+    async def clock(self) -> float:
+        return time.time()
+
+    def outage(self, error: BaseException) -> StorageError | None:
+        cause = error.args[0] if isinstance(error, OperationalError) and error.args else error
+        match getattr(cause, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                return StorageFull(
+                    "The server's disk is full or failing, so nothing was saved. Try again later."
+                )
+            case sqlite3.SQLITE_BUSY:
+                return StorageError("Another program holds the server's database. Try again.")
+        return None
+
+    async def broadcast(self, messages: Sequence[str]) -> None:
+        """There is no other node."""
+
+    async def listen(self, on_message: Callable[[str], None], on_gap: Callable[[], None]) -> None:
+        """There is no other node."""
+
+    async def scrub(self) -> bool:
+        async with self._write_lock:
+            # The search index keeps deleted words until its segments are merged, and the log keeps old pages.
+            before = self._connection.total_changes
+            await self._connection.execute_fetchall(
+                "INSERT INTO search_terms(search_terms, rank) VALUES ('merge', -200)"
+            )
+            if self._connection.total_changes - before >= 2:
+                return False
+            await self._connection.execute_fetchall("PRAGMA busy_timeout=50")
+            try:
+                [(is_busy, _, _)] = await self._connection.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                await self._connection.execute_fetchall(f"PRAGMA busy_timeout={BUSY_MILLISECONDS}")
+            return not is_busy

@@ -1,0 +1,113 @@
+import asyncio
+import logging
+import re
+from collections.abc import Mapping
+from uuid import UUID
+
+from antiphon.agent.model import Model, ModelError, complete
+from antiphon.agent.prompt import Prompt, UserEntry
+from antiphon.engine.change import Change
+from antiphon.engine.destination import UNTITLED
+from antiphon.engine.store import Service, Signal, Store, command, locked
+from antiphon.engine.text import excerpt, storable
+from antiphon.engine.workers import Tasks
+from antiphon.models.agents import Agent
+from antiphon.models.conversations import Conversation, TitleSource
+from antiphon.models.transcript import Item
+
+log = logging.getLogger(__name__)
+
+EXCERPT_CHARACTERS = 60
+TITLE_CHARACTERS = 100
+MESSAGE_CHARACTERS = 2_000
+HEAD_START_SECONDS = 0.1
+TIMEOUT_SECONDS = 120
+AT_ONCE = 16
+INSTRUCTIONS = (
+    "Write a title of at most six words for a conversation that starts with the user's message. "
+    "Use the language of that message. Do not answer it. Reply with the title alone."
+)
+_REASONING = re.compile(
+    r"<(think|thinking|reasoning)>.*?(</\1>|\Z)|\A.*</(think|thinking|reasoning)>", re.S | re.I
+)
+_LABEL = re.compile(r"\A[#*\s]*(title\s*:)?[*\s]*|[*\s]*\Z", re.I)
+_QUOTES = ('""', "''", "“”", "‘’", "„“", "«»", "「」", "『』", "``")
+
+
+def note_first_message(change: Change, text: str) -> None:
+    change.set(excerpt=excerpt(text, EXCERPT_CHARACTERS))
+    if change.conversation.title_source is TitleSource.UNTITLED:
+        change.set(title=change.conversation.excerpt or UNTITLED, title_source=TitleSource.GENERATING)
+        change.commit.signals.add(Signal.TITLES)
+
+
+async def set_title(change: Change, title: str, source: TitleSource) -> None:
+    change.set(title=title, title_source=source)
+    await change.index.remove_title(change.conversation.id)
+    # An excerpt's words are found in its message, which is the better hit.
+    if source in (TitleSource.USER, TitleSource.GENERATED):
+        await change.index.add(change.conversation, None, title)
+
+
+def tidy_title(reply: str) -> str:
+    """Empty if the reply holds nothing usable."""
+    lines = _REASONING.sub("", storable(reply[:50_000])).strip().splitlines()
+    title = _LABEL.sub("", excerpt(lines[0], 1_000)) if lines else ""
+    while title[:1] + title[-1:] in _QUOTES:
+        title = title[1:-1].strip()
+    return excerpt(title, TITLE_CHARACTERS) if any(map(str.isalnum, title)) else ""
+
+
+class Titles(Service):
+    """Writes the titles that are GENERATING, under a lease, so that a restart leaves none behind."""
+
+    def __init__(self, store: Store, models: Mapping[str, Model]) -> None:
+        super().__init__(store)
+        self._models = models
+        self.tasks: Tasks[UUID] = Tasks(store)
+
+    async def start_waiting(self) -> None:
+        if await Conversation.exists(title_source=TitleSource.GENERATING):
+            await asyncio.sleep(HEAD_START_SECONDS)  # The turn's first text goes first.
+            for conversation in await self._lease():
+                self.tasks.start(conversation.id, self._generate(conversation))
+
+    @command
+    async def _lease(self) -> list[Conversation]:
+        """Renew the leases of the titles at work here, and take new ones."""
+        generating = Conversation.filter(title_source=TitleSource.GENERATING)
+        async with self.store.transaction():
+            now = await self.store.database.clock()
+            mine = await locked(generating.filter(id__in=list(self.tasks)), skip_busy=True)
+            free = generating.filter(title_lease_until__lt=now).exclude(id__in=list(self.tasks))
+            taken = await locked(free, skip_busy=True).limit(AT_ONCE - len(self.tasks))
+            leased = Conversation.filter(id__in=[conversation.id for conversation in (*mine, *taken)])
+            await leased.update(
+                title_lease_until=now + self.settings.lease_seconds + self.settings.poll_seconds
+            )
+        return taken
+
+    async def _generate(self, conversation: Conversation) -> None:
+        agent = await Agent.get_or_none(id=conversation.agent_id)
+        first = await Item.get_or_none(conversation_id=conversation.id, position=0)
+        model = self._models.get(self.settings.title_model or agent.model) if agent else None
+        title = ""
+        if model and first and first.text.strip():
+            prompt = Prompt(INSTRUCTIONS, [UserEntry(first.text[:MESSAGE_CHARACTERS])], max_tokens=1_000)
+            try:
+                async with asyncio.timeout(TIMEOUT_SECONDS):
+                    title = tidy_title(await complete(model, prompt))
+            except (ModelError, TimeoutError) as error:
+                log.warning("No title for conversation %s: %s", conversation.id, type(error).__name__)
+        await self._save(conversation.id, title)
+
+    @command
+    async def _save(self, conversation_id: UUID, title: str) -> None:
+        async with self.store.transaction() as commit:
+            commit.signals.add(Signal.TITLES)
+            unnamed = Conversation.filter(id=conversation_id, title_source=TitleSource.GENERATING)
+            if conversation := await locked(unnamed).first():
+                change = Change(self.store, commit, conversation)
+                source = TitleSource.GENERATED if title else TitleSource.EXCERPT
+                await set_title(change, title or conversation.title, source)
+                await change.finish()

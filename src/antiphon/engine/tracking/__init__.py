@@ -1,0 +1,1 @@
+"""Projects' runs, traces and evaluations."""

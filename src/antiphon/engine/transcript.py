@@ -1,0 +1,51 @@
+"""Reading the ordered rows of conversations."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TypeVar
+from uuid import UUID
+
+from tortoise.expressions import Q
+
+from antiphon.models.network import ConnectionRecord
+from antiphon.models.transcript import Item
+
+Positioned = TypeVar("Positioned", Item, ConnectionRecord)
+Span = tuple[UUID, range]
+
+
+async def open_texts(item_ids: Sequence[UUID]) -> list[str]:
+    """The committed text of items that were open. One query, since they may close at any moment."""
+    rows = (
+        await Item.filter(id__in=item_ids)
+        .order_by("chunks__sequence")
+        .values_list("id", "text", "chunks__start", "chunks__text")
+    )
+    pieces: defaultdict[UUID, dict[int, str]] = defaultdict(dict)
+    for item_id, whole, start, chunk in rows:
+        # Keyed by offset: a chunk whose COMMIT seemed to fail is written again, with more at its end.
+        pieces[item_id][start or 0] = whole if chunk is None else chunk
+    return ["".join(pieces[item_id].values()) for item_id in item_ids]
+
+
+async def _read_spans(table: type[Positioned], spans: Sequence[Span]) -> list[list[Positioned]]:
+    """For each conversation and range of positions, its rows. One query for all."""
+    wanted = [
+        Q(conversation_id=conversation_id, position__gte=span.start, position__lt=span.stop)
+        for conversation_id, span in set(spans)
+        if span
+    ]
+    rows = await table.filter(Q(*wanted, join_type="OR")) if wanted else []
+    by_place = {(row.conversation_id, row.position): row for row in rows}
+    return [
+        [by_place[conversation_id, position] for position in span if (conversation_id, position) in by_place]
+        for conversation_id, span in spans
+    ]
+
+
+async def read_items(spans: Sequence[Span]) -> list[list[Item]]:
+    return await _read_spans(Item, spans)
+
+
+async def read_connections(spans: Sequence[Span]) -> list[list[ConnectionRecord]]:
+    return await _read_spans(ConnectionRecord, spans)
