@@ -94,7 +94,7 @@ def test_stopping_at_any_moment_leaves_no_process_or_descriptor(tools):
             assert sandboxed() == []
         # The site's threads close their ends in their own time.
         async with asyncio.timeout(30):
-            while psutil.Process().num_fds() > descriptors:  # noqa: ASYNC110
+            while psutil.Process().num_fds() > descriptors:
                 await asyncio.sleep(0.01)
 
     tools.run(scenario())

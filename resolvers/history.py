@@ -1,0 +1,102 @@
+import asyncio
+import re
+from typing import Annotated
+from uuid import UUID
+
+import strawberry
+from strawberry import ID
+
+from antiphon.engine.exports import as_json, as_markdown, transcript_of
+from antiphon.engine.history import list_conversations
+from antiphon.engine.ids import split_id
+from antiphon.schema.context import Context, Info
+from antiphon.schema.conversation import Conversation, ConversationConnection
+from antiphon.schema.describe import argument, field
+from antiphon.schema.export import ConversationExport, ExportFormat
+from antiphon.schema.paging import After, Connection, Cursors, First, page_size
+from antiphon.schema.project import Project
+from antiphon.schema.search_hit import SearchHit
+
+ConversationId = Annotated[ID, argument("The conversation's id.")]
+InProject = Annotated[ID | None, argument("Only those in this project.")]
+
+
+@strawberry.type
+class Query:
+    @field
+    async def conversation(self, info: Info, id: ConversationId) -> Conversation | None:
+        """Null unless it is one of the viewer's."""
+        return await _find(info.context, id)
+
+    @field
+    async def conversations(
+        self,
+        info: Info,
+        first: First = 50,
+        after: After = None,
+        archived: Annotated[bool, argument("True lists the archived ones instead.")] = False,
+        project_id: InProject = None,
+    ) -> ConversationConnection:
+        """The viewer's conversations: pinned ones first, then by latest activity."""
+        context = info.context
+        cursors = Cursors("conversations", context.viewer.id, archived, project_id)
+        sequence = await context.inbox_sequence()
+        rows = await list_conversations(
+            context.viewer,
+            is_archived=archived,
+            project_id=Project.decode_optional(project_id),
+            after=None if after is None else cursors.decode(after, int, UUID),
+            limit=page_size(context, first) + 1,
+        )
+        entries = [(Conversation(row=row), (row.rank, row.id)) for row in rows[:first]]
+        page = cursors.page(entries, has_previous=after is not None, has_next=len(rows) > first)
+        return ConversationConnection(**page, sequence=sequence)
+
+    @field
+    async def search_conversations(
+        self,
+        info: Info,
+        query: Annotated[
+            str, argument("Words, as typed, in up to 500 characters. The last may be unfinished.")
+        ],
+        first: First = 20,
+        after: After = None,
+        project_id: InProject = None,
+    ) -> Connection[SearchHit]:
+        """The viewer's conversations, archived ones too, whose title or one of whose messages has every word
+        of the query. The latest match comes first."""
+        context = info.context
+        cursors = Cursors("search", context.viewer.id, query, project_id)
+        hits = await context.engine.search.find(
+            context.viewer,
+            query,
+            project_id=Project.decode_optional(project_id),
+            after=None if after is None else cursors.decode(after, int, int),
+            limit=page_size(context, first) + 1,
+        )
+        entries = [(SearchHit(hit=hit), hit.place) for hit in hits[:first]]
+        return Connection(**cursors.page(entries, has_previous=after is not None, has_next=len(hits) > first))
+
+    @field
+    async def export_conversation(
+        self,
+        info: Info,
+        id: ConversationId,
+        format: Annotated[ExportFormat, argument("The form of the file.")] = ExportFormat.MARKDOWN,
+    ) -> ConversationExport | None:
+        """A whole transcript as a file. Null unless the conversation is one of the viewer's."""
+        conversation = await _find(info.context, id)
+        if conversation is None:
+            return None
+        write, suffix, media_type = {
+            ExportFormat.MARKDOWN: (as_markdown, "md", "text/markdown"),
+            ExportFormat.JSON: (as_json, "json", "application/json"),
+        }[format]
+        content = await asyncio.to_thread(write, await transcript_of(conversation.row))
+        stem = "-".join(["conversation", *re.findall(r"\w+", conversation.row.title)])[:60]
+        return ConversationExport(filename=f"{stem}.{suffix}", media_type=media_type, content=content)
+
+
+async def _find(context: Context, public: str) -> Conversation | None:
+    parts = split_id(public)
+    return await Conversation.find(context, parts[1]) if parts and parts[0] == Conversation.prefix else None

@@ -1,0 +1,76 @@
+from uuid import UUID
+
+import strawberry
+
+from antiphon.engine.projects import joined_projects
+from antiphon.resolvers.fields import mutation
+from antiphon.schema import project as given
+from antiphon.schema.context import Info
+from antiphon.schema.describe import field
+from antiphon.schema.paging import After, Connection, First, newest_first
+from antiphon.schema.payload import DeletePayload
+from antiphon.schema.project import Project, ProjectPayload
+from antiphon.schema.user import User
+
+
+@strawberry.type
+class Query:
+    @field
+    async def projects(self, info: Info, first: First = 50, after: After = None) -> Connection[Project]:
+        """The projects that the viewer is a member of, the newest first."""
+        return await newest_first(info.context, joined_projects(info.context.viewer), Project, first, after)
+
+
+@strawberry.type
+class Mutation:
+    @mutation
+    async def create_project(self, info: Info, input: given.CreateProjectInput) -> ProjectPayload:
+        """Makes a project, with the viewer as its owner."""
+        engine, viewer = info.context.actor
+        return ProjectPayload(
+            project=Project(row=await engine.projects.create(viewer, input.name, input.context))
+        )
+
+    @mutation
+    async def update_project(self, info: Info, input: given.UpdateProjectInput) -> ProjectPayload:
+        """Changes a project's name or context. Any member may."""
+        engine, viewer = info.context.actor
+        project = await engine.projects.update(viewer, _project_id(input), input.name, input.context)
+        return ProjectPayload(project=Project(row=project))
+
+    @mutation
+    async def delete_project(self, info: Info, input: given.DeleteProjectInput) -> DeletePayload:
+        """Deletes a project with its memories and runs, but no conversation. Only its owner may."""
+        engine, viewer = info.context.actor
+        await engine.projects.delete(viewer, _project_id(input))
+        return DeletePayload(deleted_id=input.project_id)
+
+    @mutation
+    async def add_project_member(self, info: Info, input: given.AddProjectMemberInput) -> ProjectPayload:
+        """Shares a project with another user. Only its owner may."""
+        engine, viewer = info.context.actor
+        return ProjectPayload(
+            project=Project(row=await engine.projects.add_member(viewer, _project_id(input), input.user_name))
+        )
+
+    @mutation
+    async def remove_project_member(
+        self, info: Info, input: given.RemoveProjectMemberInput
+    ) -> ProjectPayload:
+        """Takes a member out. They keep their conversations, which leave the project. Only its owner may."""
+        engine, viewer = info.context.actor
+        project = await engine.projects.remove_member(
+            viewer, _project_id(input), User.decode(input.user_id, "userId")
+        )
+        return ProjectPayload(project=Project(row=project))
+
+    @mutation
+    async def leave_project(self, info: Info, input: given.LeaveProjectInput) -> DeletePayload:
+        """Takes the viewer out of a project. They keep their conversations, which leave it too."""
+        engine, viewer = info.context.actor
+        await engine.projects.remove_member(viewer, _project_id(input), viewer.id)
+        return DeletePayload(deleted_id=input.project_id)
+
+
+def _project_id(input: given.ProjectInput) -> UUID:
+    return Project.decode(input.project_id, "projectId")

@@ -1,0 +1,108 @@
+from typing import Self
+from uuid import UUID
+
+import strawberry
+from strawberry import ID
+
+from antiphon.engine.agents import AgentFields, visible_agents
+from antiphon.models import agents
+from antiphon.schema.context import Context, Info
+from antiphon.schema.describe import attribute, column, field, input_type, object_type
+from antiphon.schema.node import Node
+from antiphon.schema.payload import Payload
+from antiphon.settings.server import DEFAULT
+
+
+@object_type
+class Agent(Node):
+    """A prompt, a model and a choice of tools. The operator's are everyone's; a user's own are private."""
+
+    prefix = "agent"
+    row: strawberry.Private[agents.Agent]
+    name: str = column("What to call it.")
+    description: str = column("What it is for.")
+    model: str = column("The `ModelChoice.key` of its model.")
+    is_retired: bool = column("It takes no new messages. Its conversations stay readable.")
+
+    @field
+    def prompt(self) -> str | None:
+        """Its instructions. Null for the operator's agents."""
+        return self.row.prompt if self.row.owner_id else None
+
+    @field
+    def tools(self, info: Info) -> list[str]:
+        """The names of the built-in tools that it may call on this server."""
+        return [tool.spec.name for tool in info.context.engine.toolbox.chosen_by(self.row)]
+
+    @field
+    def is_default(self) -> bool:
+        """New conversations get it unless they name another."""
+        return self.row.key == DEFAULT
+
+    @field
+    def is_editable(self) -> bool:
+        """It is the viewer's own."""
+        return self.row.owner_id is not None
+
+    @classmethod
+    async def find(cls, context: Context, row_id: UUID) -> Self | None:
+        row = await visible_agents(context.viewer).get_or_none(id=row_id)
+        return cls(row=row) if row else None
+
+
+@object_type
+class ModelChoice:
+    """A model that the operator lets users' agents use."""
+
+    key: str = attribute("What an agent's `model` is set to.")
+    name: str = attribute("The model's name at its provider.")
+    context_window: int = attribute("How many tokens it reads at once.")
+
+
+@object_type
+class ToolChoice:
+    """A built-in tool that works on this server."""
+
+    name: str = attribute("What an agent's `tools` lists.")
+    description: str = attribute("What the model is told about it.")
+
+
+@input_type
+class CreateAgentInput:
+    """A new agent of the viewer's own."""
+
+    name: str = attribute("Up to 255 characters.")
+    description: str = attribute("What it is for.", default="")
+    prompt: str = attribute("Its instructions.", default="")
+    model: str | None = attribute("A key from `Query.models`. Left out, the first.", default=None)
+    tools: list[str] | None = attribute("Names from `Query.tools`. Left out, all of them.", default=None)
+
+
+@input_type
+class UpdateAgentInput:
+    """Changes to an agent. A field that is left out stays as it is."""
+
+    agent_id: ID = attribute("One of the viewer's own agents.")
+    name: str | None = attribute("Up to 255 characters.", default=None)
+    description: str | None = attribute("What it is for.", default=None)
+    prompt: str | None = attribute("Its instructions, from its next turn on.", default=None)
+    model: str | None = attribute("A key from `Query.models`.", default=None)
+    tools: list[str] | None = attribute("Names from `Query.tools`.", default=None)
+
+
+@input_type
+class RetireAgentInput:
+    """The agent to retire."""
+
+    agent_id: ID = attribute("One of the viewer's own agents.")
+
+
+@object_type
+class AgentPayload(Payload):
+    """The result of changing an agent."""
+
+    agent: Agent | None = attribute("The agent as it is now.", default=None)
+
+
+def agent_fields(given: CreateAgentInput | UpdateAgentInput) -> AgentFields:
+    return AgentFields(given.name, given.description, given.prompt, given.model, given.tools)

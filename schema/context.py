@@ -1,0 +1,88 @@
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+from uuid import UUID
+
+import strawberry
+from strawberry.dataloader import DataLoader
+
+from antiphon.engine.engine import Engine
+from antiphon.engine.history import inbox_sequence
+from antiphon.engine.refusal import not_found
+from antiphon.models.accounts import User
+from antiphon.models.base import Row
+
+K = TypeVar("K")
+V = TypeVar("V")
+R = TypeVar("R", bound=Row)
+
+BATCH_SIZE = 500
+
+
+class Context:
+    """Lasts for one query, one mutation or one event."""
+
+    def __init__(self, engine: Engine, viewer: User) -> None:
+        self.engine = engine
+        self.viewer = viewer
+        self._loaders: dict[object, DataLoader[Any, Any]] = {}
+        self._inbox_sequence: int | None = None
+
+    @property
+    def actor(self) -> tuple[Engine, User]:
+        """What every mutation starts from."""
+        return self.engine, self.viewer
+
+    def load(self, read_all: Callable[[list[K]], Awaitable[Sequence[V]]], key: K) -> Awaitable[V]:
+        """Join the other fields that wait for `read_all` in one call of it."""
+        return self._loader(read_all, read_all).load(key)
+
+    async def find(self, table: type[R], row_id: UUID | None) -> R | None:
+        """By id, with no check of who may see it."""
+        if row_id is None:
+            return None
+        row: R | None = await self._loader(table, partial(_rows_by_id, table)).load(row_id)
+        return row
+
+    async def find_all(self, table: type[R], ids: Sequence[UUID]) -> list[R]:
+        """Those that exist, in the order given."""
+        rows = await self._loader(table, partial(_rows_by_id, table)).load_many(ids) if ids else []
+        return [row for row in rows if row]
+
+    async def get(self, table: type[R], row_id: UUID) -> R:
+        row = await self.find(table, row_id)
+        if row is None:
+            raise not_found(table.__name__.lower())  # Deleted since its parent was read.
+        return row
+
+    async def inbox_sequence(self) -> int:
+        """Await this before reading what `inboxEvents` keeps current: it is then never newer than that."""
+        if self._inbox_sequence is None:
+            sequence = await inbox_sequence(self.viewer)
+            if self._inbox_sequence is None:
+                self._inbox_sequence = sequence
+        return self._inbox_sequence
+
+    def _loader(
+        self, name: object, read_all: Callable[[list[Any]], Awaitable[Sequence[Any]]]
+    ) -> DataLoader[Any, Any]:
+        if name not in self._loaders:
+            # No cache: a row from earlier in the operation could be older than a sequence read since.
+            self._loaders[name] = DataLoader(read_all, cache=False, max_batch_size=BATCH_SIZE)
+        return self._loaders[name]
+
+
+Info = strawberry.Info[Context, None]
+
+
+async def _rows_by_id(table: type[R], ids: list[UUID]) -> list[R | None]:
+    rows = {row.id: row for row in await table.filter(id__in=list(set(ids)))}
+    return [rows.get(row_id) for row_id in ids]
+
+
+def grouped(rows: Sequence[V], key: Callable[[V], K], keys: Sequence[K]) -> list[list[V]]:
+    """A loader's answer for a one-to-many relation."""
+    groups: dict[K, list[V]] = {each: [] for each in keys}
+    for row in rows:
+        groups[key(row)].append(row)
+    return [groups[each] for each in keys]

@@ -1,0 +1,194 @@
+from datetime import UTC, datetime
+from typing import Annotated, Self
+from uuid import UUID
+
+import strawberry
+from strawberry import ID
+
+from antiphon.engine.history import heading
+from antiphon.engine.ids import public_id
+from antiphon.engine.transcript import read_connections, read_items
+from antiphon.models import agents, conversations, projects, transcript
+from antiphon.models.conversations import ConversationStatus, TitleSource
+from antiphon.schema.agent import Agent
+from antiphon.schema.context import Context, Info
+from antiphon.schema.describe import argument, attribute, column, describe_enum, field, object_type
+from antiphon.schema.draft import Draft
+from antiphon.schema.history_group import HistoryGroup
+from antiphon.schema.item import ItemConnection, item_cursors, item_of
+from antiphon.schema.network import NetworkEvent, NetworkGrant, read_grants
+from antiphon.schema.node import Node
+from antiphon.schema.paging import After, Before, Connection, Cursors, FromEnd, FromStart, span_of
+from antiphon.schema.project import Project
+from antiphon.schema.queued_message import QueuedMessage, read_queues
+from antiphon.schema.requests import PendingRequest
+from antiphon.schema.turn import Turn
+from antiphon.schema.usage import ContextWindow, Usage
+from antiphon.schema.workspace_file import WorkspaceFile, list_files
+
+describe_enum(
+    ConversationStatus,
+    "What a conversation is doing.",
+    IDLE="No turn is active and the queue is empty.",
+    RUNNING="The agent is working. New messages queue.",
+    AWAITING_INPUT="The agent waits for `pendingRequest`, and the queue with it.",
+    HELD="No turn is active and the queue waits, after a failure or a pause.",
+)
+describe_enum(
+    TitleSource,
+    "Where a title came from.",
+    UNTITLED="No message has been sent.",
+    GENERATING="A title is on its way; the excerpt stands in.",
+    GENERATED="A model wrote it.",
+    EXCERPT="It is the start of the first message.",
+    USER="The user wrote it.",
+)
+
+
+@object_type
+class Conversation(Node):
+    """A persistent thread between one user and one agent. Only that user can see it."""
+
+    prefix = "conv"
+    row: strawberry.Private[conversations.Conversation]
+    title: str = column("Never empty, and on one line.")
+    title_source: TitleSource = column("Where the title came from.")
+    status: ConversationStatus = column("What it is doing.")
+    is_pinned: bool = column("It stands at the top of the list.")
+    is_archived: bool = column("It is off the list. It stays readable and searchable, and its work goes on.")
+    is_unread: bool = column("A turn finished, failed or asked for input since `markConversationRead`.")
+    created_at: datetime = column("When it was started.")
+    last_activity_at: datetime = column(
+        "When a message was last sent or a turn last ended. Renaming and pinning leave it alone."
+    )
+    queue_length: int = column("How many messages wait.")
+    is_queue_paused: bool = column("Waiting messages do not start by themselves until `resumeQueue`.")
+    sequence: int = column(
+        "Rises with every change. A payload whose sequence is below the last event's is out of date."
+    )
+
+    @field
+    def history_group(
+        self,
+        time_zone: Annotated[str, argument("An IANA name, such as Europe/Paris.")] = "UTC",
+        now: Annotated[datetime | None, argument("Left out, the server's time.")] = None,
+    ) -> HistoryGroup:
+        """The heading this conversation stands under in a history list."""
+        return HistoryGroup(**heading(self.row, time_zone, now or datetime.now(UTC))._asdict())
+
+    @field
+    def url(self, info: Info) -> str:
+        """`{public_url}/c/{id}`. A bookmark, not a share: opening it takes the owner's account."""
+        return f"{info.context.engine.settings.base_url}/c/{self.encode(self.row.id)}"
+
+    @field
+    async def agent(self, info: Info) -> Agent:
+        """It never changes."""
+        return Agent(row=await info.context.get(agents.Agent, self.row.agent_id))
+
+    @field
+    async def project(self, info: Info) -> Project | None:
+        """The project whose context, memories and runs its agent reads."""
+        row = await info.context.find(projects.Project, self.row.project_id)
+        return Project(row=row) if row else None
+
+    @field
+    def automation_id(self) -> ID | None:
+        """The automation that started it, if one did. It may have been deleted since."""
+        return ID(public_id("automation", self.row.automation_id)) if self.row.automation_id else None
+
+    @field
+    async def items(
+        self,
+        info: Info,
+        first: FromStart = None,
+        after: After = None,
+        last: FromEnd = None,
+        before: Before = None,
+    ) -> ItemConnection:
+        """The transcript, oldest first. With no arguments, the last 50."""
+        count, cursors = self.row.item_count, item_cursors(self.row.id)
+        span = span_of(info.context, cursors, count, first, after, last, before)
+        rows = await info.context.load(read_items, (self.row.id, span))
+        entries = [(item_of(row), (row.position,)) for row in rows]
+        page = cursors.page(entries, has_previous=span.start > 0, has_next=span.stop < count)
+        # The conversation's row was read before anything else about it, so its sequence is the oldest.
+        return ItemConnection(**page, sequence=self.row.sequence)
+
+    @field
+    async def latest_turn(self, info: Info) -> Turn | None:
+        """The active turn, or else the last one. Null before the first message."""
+        row = await info.context.find(transcript.Turn, self.row.latest_turn_id)
+        return Turn(row=row) if row else None
+
+    @field
+    async def queue(self, info: Info) -> list[QueuedMessage]:
+        """Waiting messages, in the order they will run."""
+        rows = await info.context.load(read_queues, self.row.id) if self.row.queue_length else []
+        return [QueuedMessage(row=row) for row in rows]
+
+    @field
+    def draft(self) -> Draft:
+        """The message being composed."""
+        return Draft(conversation=self.row)
+
+    @field
+    async def pending_request(self, info: Info) -> PendingRequest | None:
+        """What the agent is waiting for."""
+        row = await info.context.find(transcript.Item, self.row.pending_request_id)
+        request = item_of(row) if row else None
+        return request if isinstance(request, PendingRequest) else None
+
+    @field
+    async def network_grants(self, info: Info) -> list[NetworkGrant]:
+        """The domains that this conversation may reach now, beyond the server's defaults."""
+        return [NetworkGrant(row=row) for row in await info.context.load(read_grants, self.row.id)]
+
+    @field
+    async def network_events(
+        self,
+        info: Info,
+        first: FromStart = None,
+        after: After = None,
+        last: FromEnd = None,
+        before: Before = None,
+    ) -> Connection[NetworkEvent]:
+        """The connections that its tools made or were refused, oldest first. By default, the last 50."""
+        count, cursors = self.row.connection_count, Cursors("connections", self.row.id)
+        span = span_of(info.context, cursors, count, first, after, last, before)
+        rows = await info.context.load(read_connections, (self.row.id, span))
+        entries = [(NetworkEvent(row=row), (row.position,)) for row in rows]
+        return Connection(**cursors.page(entries, has_previous=span.start > 0, has_next=span.stop < count))
+
+    @field
+    async def files(
+        self,
+        info: Info,
+        directory: Annotated[str, argument("A `WorkspaceFile.path`; empty for the top.")] = "",
+    ) -> list[WorkspaceFile] | None:
+        """One directory of its workspace; null if there is none. Read it again when a tool call ends."""
+        return await list_files(info.context, self.row.id, directory)
+
+    @field
+    def usage(self) -> Usage:
+        """The tokens of all of its turns. A fork starts from zero."""
+        return Usage(input_tokens=self.row.input_tokens, output_tokens=self.row.output_tokens)
+
+    @field
+    async def context_window(self, info: Info) -> ContextWindow | None:
+        """How full the model's window is. Null if the server no longer has the agent's model."""
+        agent = await info.context.get(agents.Agent, self.row.agent_id)
+        model = info.context.engine.models.get(agent.model)
+        return ContextWindow(size=model.context_window, used=self.row.context_tokens) if model else None
+
+    @classmethod
+    async def find(cls, context: Context, row_id: UUID) -> Self | None:
+        row = await conversations.Conversation.get_or_none(id=row_id, owner_id=context.viewer.id)
+        return cls(row=row) if row else None
+
+
+@object_type
+class ConversationConnection(Connection[Conversation]):
+    """One page of the viewer's conversations."""
+
+    sequence: int = attribute("Where this page stands in `inboxEvents`.")

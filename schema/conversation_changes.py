@@ -1,0 +1,131 @@
+"""The inputs and payloads of the mutations on a conversation as a whole."""
+
+from typing import Self
+from uuid import UUID
+
+from strawberry import ID
+
+from antiphon.engine.destination import Destination
+from antiphon.engine.refusal import Refusal
+from antiphon.models import conversations
+from antiphon.schema.agent import Agent
+from antiphon.schema.conversation import Conversation
+from antiphon.schema.describe import attribute, input_type, object_type
+from antiphon.schema.payload import Payload
+from antiphon.schema.project import Project
+
+CLIENT_KEY = (
+    "Makes a retry safe: the same key and input take effect once. Up to 255 characters, such as a UUID."
+)
+
+
+@object_type
+class ConversationPayload(Payload):
+    """The result of changing a conversation."""
+
+    conversation: Conversation | None = attribute(
+        "As committed, after a refusal too. Null if not found.", default=None
+    )
+
+    @classmethod
+    def of(cls, row: conversations.Conversation) -> Self:
+        return cls(conversation=Conversation(row=row))
+
+    @classmethod
+    def refused(cls, refusal: Refusal) -> Self:
+        payload = super().refused(refusal)
+        payload.conversation = Conversation(row=refusal.conversation) if refusal.conversation else None
+        return payload
+
+
+@input_type
+class NewConversationInput:
+    """The fields of an input that can start a conversation."""
+
+    agent_id: ID | None = attribute("A new conversation's agent. Left out, the default one.", default=None)
+    project_id: ID | None = attribute("A new conversation's project.", default=None)
+    client_key: str | None = attribute(CLIENT_KEY, default=None)
+
+    def destination(self, conversation_id: ID | None = None) -> Destination:
+        return Destination(
+            Conversation.decode_optional(conversation_id, "conversationId"),
+            Agent.decode_optional(self.agent_id, "agentId"),
+            Project.decode_optional(self.project_id, "projectId"),
+        )
+
+
+@input_type
+class CreateConversationInput(NewConversationInput):
+    """A new, empty conversation."""
+
+
+@input_type
+class ConversationInput:
+    """Names a conversation."""
+
+    conversation_id: ID = attribute("One of the viewer's conversations.")
+
+    @property
+    def row_id(self) -> UUID:
+        return Conversation.decode(self.conversation_id, "conversationId")
+
+
+@input_type
+class RenameConversationInput(ConversationInput):
+    """A conversation and its new title."""
+
+    title: str = attribute(
+        "Trimmed, and up to 255 characters. Empty gives the excerpt; only whitespace changes nothing."
+    )
+
+
+@input_type
+class PinConversationInput(ConversationInput):
+    """The conversation to pin."""
+
+
+@input_type
+class UnpinConversationInput(ConversationInput):
+    """The conversation to unpin."""
+
+
+@input_type
+class ArchiveConversationInput(ConversationInput):
+    """The conversation to archive."""
+
+
+@input_type
+class UnarchiveConversationInput(ConversationInput):
+    """The conversation to put back on the list."""
+
+
+@input_type
+class DeleteConversationInput(ConversationInput):
+    """The conversation to delete."""
+
+
+@input_type
+class MarkConversationReadInput(ConversationInput):
+    """What the user has read."""
+
+    up_to_sequence: int | None = attribute(
+        "The last `Conversation.sequence` that the user saw. Left out, everything.", default=None
+    )
+
+
+@input_type
+class MoveConversationInput(ConversationInput):
+    """A conversation and its new project."""
+
+    project_id: ID | None = attribute("Left out or null, it leaves its project.", default=None)
+
+
+@input_type
+class ForkConversationInput:
+    """Where to fork a conversation."""
+
+    turn_id: ID = attribute("The turn at which the copy ends.")
+    keep_turn: bool = attribute(
+        "False ends the copy just before that turn, to edit and resend or to regenerate.", default=True
+    )
+    client_key: str | None = attribute(CLIENT_KEY, default=None)

@@ -1,0 +1,128 @@
+from datetime import datetime
+
+from strawberry import ID
+
+from antiphon.engine import events
+from antiphon.engine.ids import public_id
+from antiphon.models.inbox import NotificationKind
+from antiphon.schema.context import Info
+from antiphon.schema.conversation import Conversation
+from antiphon.schema.describe import attribute, describe_enum, field, interface, object_type
+from antiphon.schema.item import Item, item_of
+from antiphon.schema.turn import Turn
+from antiphon.schema.user import User
+
+SEQUENCE = "Its place in the stream. Reconnect with the last one that you applied as `after`."
+
+describe_enum(
+    NotificationKind,
+    "Why the user is wanted.",
+    REPLIED="A turn completed.",
+    INPUT_NEEDED="A turn waits for the user.",
+    FAILED="A turn failed.",
+)
+
+
+@interface
+class ConversationEvent:
+    """A change to one conversation. Applying an event twice is harmless: its objects are whole, and text
+    says where it belongs. Within a stream, sequences rise strictly, and may skip."""
+
+    sequence: int = attribute(SEQUENCE)
+
+
+@interface
+class InboxEvent:
+    """A change to the viewer's list of conversations, or a notification. Sequences rise strictly,
+    and may skip."""
+
+    sequence: int = attribute(SEQUENCE)
+
+    @field
+    def viewer(self, info: Info) -> User:
+        """The viewer, to keep `unreadCount` current."""
+        return User(row=info.context.viewer)
+
+
+@object_type
+class ItemChanged(ConversationEvent):
+    """An item is new or has changed: insert it by `position`, or replace the one with its id."""
+
+    item: Item = attribute("The item as it is now.")
+
+
+@object_type
+class TextAppended(ConversationEvent):
+    """More of an item's `text`. Skip what you already have of it."""
+
+    item_id: ID = attribute("The item, which an earlier event or the snapshot gave.")
+    offset: int = attribute(
+        "Where it starts, in UTF-16 code units: the string length of JavaScript, Kotlin and Dart."
+    )
+    text: str = attribute("The new text.")
+
+
+@object_type
+class TurnChanged(ConversationEvent):
+    """A turn is new or has changed."""
+
+    turn: Turn = attribute("The turn as it is now.")
+
+
+@object_type
+class ConversationChanged(ConversationEvent, InboxEvent):
+    """The conversation is new, or one of its own fields changed: title, status, queue, draft, grants
+    and so on."""
+
+    conversation: Conversation = attribute("The conversation as it is now.")
+
+
+@object_type
+class ConversationDeleted(ConversationEvent, InboxEvent):
+    """A conversation is gone for good. The last event of `conversationEvents`."""
+
+    conversation_id: ID = attribute("The id to remove from a cache.")
+
+
+@object_type
+class NotificationRaised(InboxEvent):
+    """A conversation wants the user's attention."""
+
+    id: ID = attribute("The same in a webhook's delivery, so that a client shows it once.")
+    created_at: datetime = attribute("When it was raised.")
+    kind: NotificationKind = attribute("Why.")
+    conversation: Conversation = attribute("Where.")
+    preview: str = attribute("The start of the reply, the question or the error, on one line.")
+
+
+@object_type
+class ResyncRequired(ConversationEvent, InboxEvent):
+    """The server cannot continue from that sequence. Query again; the stream goes on from this event, whose
+    sequence may be lower."""
+
+
+def event_of(event: events.Event) -> ConversationEvent | InboxEvent:
+    sequence = event.sequence
+    match event:
+        case events.TextAppended(item_id=item_id, offset=offset, text=text):
+            return TextAppended(sequence=sequence, item_id=Item.encode(item_id), offset=offset, text=text)
+        case events.ItemChanged(item=item):
+            return ItemChanged(sequence=sequence, item=item_of(item))
+        case events.TurnChanged(turn=turn):
+            return TurnChanged(sequence=sequence, turn=Turn(row=turn))
+        case events.ConversationChanged(conversation=conversation):
+            return ConversationChanged(sequence=sequence, conversation=Conversation(row=conversation))
+        case events.ConversationDeleted(conversation_id=conversation_id):
+            return ConversationDeleted(
+                sequence=sequence, conversation_id=Conversation.encode(conversation_id)
+            )
+        case events.NotificationRaised(notification=notification, conversation=conversation):
+            return NotificationRaised(
+                sequence=sequence,
+                id=ID(public_id("notification", notification.id)),
+                created_at=notification.created_at,
+                kind=notification.kind,
+                conversation=Conversation(row=conversation),
+                preview=notification.preview,
+            )
+    return ResyncRequired(sequence=sequence)

@@ -1,0 +1,73 @@
+from datetime import datetime
+from functools import cache
+from typing import ClassVar
+from uuid import UUID
+
+import strawberry
+
+from antiphon.engine.transcript import open_texts
+from antiphon.models import transcript
+from antiphon.models.transcript import ItemKind, ItemStatus
+from antiphon.schema.context import Context, Info
+from antiphon.schema.describe import attribute, column, describe_enum, field, interface, object_type
+from antiphon.schema.node import Node, descendants
+from antiphon.schema.paging import Connection, Cursors
+from antiphon.schema.turn import Turn
+
+describe_enum(
+    ItemStatus,
+    "Where an item that streams stands.",
+    IN_PROGRESS="More text may come.",
+    COMPLETED="It is whole.",
+    INTERRUPTED="A stop, a failure or a restart cut it short. It keeps the text that it had.",
+    FAILED="The tool ran into an error, which its text gives.",
+)
+
+
+@interface
+class Item(Node):
+    """One entry of a transcript."""
+
+    prefix = "item"
+    item_kind: ClassVar[ItemKind]
+    row: strawberry.Private[transcript.Item]
+    position: int = column("Its place in the transcript: later items have higher numbers.")
+    created_at: datetime = column("When it entered the transcript.")
+
+    @field
+    async def turn(self, info: Info) -> Turn | None:
+        """Null for a notice between turns."""
+        row = await info.context.find(transcript.Turn, self.row.turn_id)
+        return Turn(row=row) if row else None
+
+    async def current_text(self, context: Context) -> str:
+        return await context.load(open_texts, self.row.id) if self.row.is_open else self.row.text
+
+    @classmethod
+    async def find(cls, context: Context, row_id: UUID) -> "Item | None":
+        row = await transcript.Item.get_or_none(id=row_id, conversation__owner_id=context.viewer.id)
+        return item_of(row) if row else None
+
+
+@object_type
+class ItemConnection(Connection[Item]):
+    """One page of a transcript."""
+
+    sequence: int = attribute(
+        "Where this page, and the conversation read with it, stand in `conversationEvents`."
+    )
+
+
+def item_of(row: transcript.Item) -> Item:
+    return _types_by_kind()[row.kind](row=row)
+
+
+def item_cursors(conversation_id: UUID) -> Cursors:
+    return Cursors("items", conversation_id)
+
+
+@cache
+def _types_by_kind() -> dict[ItemKind, type[Item]]:
+    return {
+        item_type.item_kind: item_type for item_type in descendants(Item) if "item_kind" in vars(item_type)
+    }

@@ -1,0 +1,120 @@
+"""The items that ask nothing of the user."""
+
+from strawberry import ID
+
+from antiphon.models.transcript import ItemKind, ItemStatus, NoticeKind
+from antiphon.schema.attachment import Attachment, load_attachments
+from antiphon.schema.context import Info
+from antiphon.schema.describe import column, describe_enum, field, object_type
+from antiphon.schema.item import Item
+from antiphon.schema.queued_message import QueuedMessage
+
+describe_enum(
+    NoticeKind,
+    "What a notice is about.",
+    NETWORK_ACCESS_REVOKED="The user took back grants for `domains`.",
+    REPLY_CUT_SHORT="The reply before it ended at the model's limit on output.",
+)
+
+
+@object_type
+class UserMessage(Item):
+    """What the user said."""
+
+    item_kind = ItemKind.USER_MESSAGE
+    text: str = column("Plain text.")
+
+    @field
+    async def attachments(self, info: Info) -> list[Attachment]:
+        """The context that came with it."""
+        return await load_attachments(info.context, self.row.data["attachment_ids"])
+
+    @field
+    def client_key(self) -> str | None:
+        """The key that it was sent with, by which a client finds its optimistic copy."""
+        return self.row.data.get("client_key")
+
+    @field
+    def queued_message_id(self) -> ID | None:
+        """The id it had in the queue, if it waited there."""
+        return QueuedMessage.encode(self.row.id) if self.row.data["was_queued"] else None
+
+
+@object_type
+class AgentMessage(Item):
+    """What the agent said."""
+
+    item_kind = ItemKind.AGENT_MESSAGE
+    status: ItemStatus = column("Whether more text may come.")
+
+    @field
+    async def text(self, info: Info) -> str:
+        """Markdown. It only ever grows."""
+        return await self.current_text(info.context)
+
+
+@object_type
+class Reasoning(Item):
+    """What the model thought before it spoke or acted."""
+
+    item_kind = ItemKind.REASONING
+    status: ItemStatus = column("Whether more text may come.")
+
+    @field
+    async def text(self, info: Info) -> str:
+        """It only ever grows. Empty if the provider keeps its reasoning hidden."""
+        return await self.current_text(info.context)
+
+
+@object_type
+class ToolCall(Item):
+    """The agent's use of a tool, with the result."""
+
+    item_kind = ItemKind.TOOL_CALL
+    status: ItemStatus = column("Whether it is still running, and how it ended.")
+
+    @field
+    def name(self) -> str:
+        """The tool's name."""
+        return str(self.row.data["name"])
+
+    @field
+    def arguments(self) -> str:
+        """As the model wrote them: JSON text, unless the model erred."""
+        return str(self.row.data["arguments"])
+
+    @field
+    async def text(self, info: Info) -> str:
+        """The tool's output. It only ever grows."""
+        return await self.current_text(info.context)
+
+
+@object_type
+class Notice(Item):
+    """Something the server tells both the user and the agent, such as a revoked domain."""
+
+    item_kind = ItemKind.NOTICE
+    text: str = column("In English. `kind` and `domains` let a client word it in its own language.")
+
+    @field
+    def kind(self) -> NoticeKind:
+        """What it is about."""
+        return NoticeKind(self.row.data["kind"])
+
+    @field
+    def domains(self) -> list[str]:
+        """The domains that it concerns, if any."""
+        return list(self.row.data["domains"])
+
+
+@object_type
+class Summary(Item):
+    """From here on the model reads this in place of the older items, which no longer fit its window."""
+
+    item_kind = ItemKind.SUMMARY
+    text: str = column("The summary, as the model wrote it.")
+
+    @field
+    def through_position(self) -> int:
+        """The position of the last item that it stands in for."""
+        return int(self.row.data["through"])

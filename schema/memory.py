@@ -1,0 +1,72 @@
+from datetime import datetime
+from typing import Self
+from uuid import UUID
+
+import strawberry
+from strawberry import ID
+
+from antiphon.engine.memories import visible_memories
+from antiphon.models import memories, projects
+from antiphon.schema.context import Context, Info
+from antiphon.schema.describe import attribute, column, field, input_type, object_type
+from antiphon.schema.node import Node
+from antiphon.schema.payload import Payload
+from antiphon.schema.project import Project
+
+
+@object_type
+class Memory(Node):
+    """Something that agents know across conversations. It is the viewer's alone, or a project's."""
+
+    prefix = "memory"
+    row: strawberry.Private[memories.Memory]
+    name: str = column("Unique among the viewer's personal memories, or within its project.")
+    description: str = column("One line that says when it matters.")
+    text: str = column("What to remember.")
+    created_at: datetime = column("When it was first saved.")
+    updated_at: datetime = column("When it last changed.")
+
+    @field
+    async def project(self, info: Info) -> Project | None:
+        """The project whose members share it. Null for a personal memory."""
+        row = await info.context.find(projects.Project, self.row.project_id)
+        return Project(row=row) if row else None
+
+    @classmethod
+    async def find(cls, context: Context, row_id: UUID) -> Self | None:
+        row = await visible_memories(context.viewer).get_or_none(id=row_id)
+        return cls(row=row) if row else None
+
+
+@input_type
+class CreateMemoryInput:
+    """A new memory."""
+
+    project_id: ID | None = attribute("Left out, the memory is personal.", default=None)
+    name: str = attribute("Up to 255 characters.")
+    description: str = attribute("One line that says when it matters.", default="")
+    text: str = attribute("What to remember.")
+
+
+@input_type
+class UpdateMemoryInput:
+    """Changes to a memory. A field that is left out stays as it is."""
+
+    memory_id: ID = attribute("The memory to change.")
+    name: str | None = attribute("Up to 255 characters.", default=None)
+    description: str | None = attribute("One line that says when it matters.", default=None)
+    text: str | None = attribute("What to remember.", default=None)
+
+
+@input_type
+class DeleteMemoryInput:
+    """Names a memory."""
+
+    memory_id: ID = attribute("The memory to delete.")
+
+
+@object_type
+class MemoryPayload(Payload):
+    """The result of changing a memory."""
+
+    memory: Memory | None = attribute("The memory as it is now.", default=None)

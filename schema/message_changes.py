@@ -1,0 +1,115 @@
+"""The inputs and payloads of the mutations on messages, the queue and the draft."""
+
+from uuid import UUID
+
+from strawberry import ID
+
+from antiphon.schema.attachment import AttachmentInput
+from antiphon.schema.conversation_changes import ConversationInput, ConversationPayload, NewConversationInput
+from antiphon.schema.describe import attribute, input_type, object_type
+from antiphon.schema.items import UserMessage
+from antiphon.schema.queued_message import QueuedMessage
+
+
+@input_type
+class SendMessageInput(NewConversationInput):
+    """A message, and where it goes."""
+
+    conversation_id: ID | None = attribute(
+        "Left out, the message starts a new conversation with `agentId`, in `projectId`.", default=None
+    )
+    text: str = attribute("Plain text. An @ in it is never read as a mention: mentions are attachments.")
+    attachments: list[AttachmentInput] = attribute("Context that comes with it.", default_factory=list)
+    clear_draft_version: int | None = attribute(
+        "Clears the draft too, if it is still at this version.", default=None
+    )
+
+
+@object_type
+class SendMessagePayload(ConversationPayload):
+    """Where a message is now. A repeated send of one that was edited or deleted has only the conversation."""
+
+    message: UserMessage | None = attribute("Set when the message is in the transcript.", default=None)
+    queued_message: QueuedMessage | None = attribute("Set when the message waits in the queue.", default=None)
+
+
+@input_type
+class QueuedMessageInput:
+    """Names a queued message."""
+
+    queued_message_id: ID = attribute("A message that is still in its queue.")
+
+    @property
+    def row_id(self) -> UUID:
+        return QueuedMessage.decode(self.queued_message_id, "queuedMessageId")
+
+
+@input_type
+class PromoteQueuedMessageInput(QueuedMessageInput):
+    """The message to run now."""
+
+
+@input_type
+class EditQueuedMessageInput(QueuedMessageInput):
+    """The message to move into the draft."""
+
+
+@input_type
+class DeleteQueuedMessageInput(QueuedMessageInput):
+    """The message to delete."""
+
+
+@input_type
+class SteerQueuedMessageInput(QueuedMessageInput):
+    """The message to hand to the active turn."""
+
+
+@input_type
+class UpdateQueuedMessageInput(QueuedMessageInput):
+    """Changes to a queued message. A field that is left out stays as it is."""
+
+    text: str | None = attribute("Plain text.", default=None)
+    attachments: list[AttachmentInput] | None = attribute("Replaces all of its attachments.", default=None)
+
+
+@input_type
+class MoveQueuedMessageInput(QueuedMessageInput):
+    """A queued message and its new place."""
+
+    position: int = attribute("0 runs next. One past the end puts it last.")
+
+
+@input_type
+class PauseQueueInput(ConversationInput):
+    """The conversation whose queue is to wait."""
+
+    stop_turn: bool = attribute(
+        "Also stops the active turn, in the same step: stop everything.", default=False
+    )
+
+
+@input_type
+class ResumeQueueInput(ConversationInput):
+    """The conversation whose queue is to go on."""
+
+
+@input_type
+class SaveDraftInput(ConversationInput):
+    """A conversation's whole draft."""
+
+    text: str = attribute("Plain text.")
+    attachments: list[AttachmentInput] = attribute("All of its attachments.", default_factory=list)
+    base_version: int | None = attribute(
+        "The version that this edit started from. Left out, the draft is replaced whatever it holds.",
+        default=None,
+    )
+
+
+@input_type
+class AddToDraftInput(NewConversationInput):
+    """Context for a draft."""
+
+    conversation_id: ID | None = attribute(
+        "Left out, a new conversation starts with `agentId`, in `projectId`.", default=None
+    )
+    attachments: list[AttachmentInput] = attribute("Those that the draft has already are not added twice.")

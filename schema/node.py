@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from uuid import UUID
+
+import strawberry
+from strawberry import ID
+
+from antiphon.engine.ids import public_id, row_id, split_id
+from antiphon.schema.context import Context
+from antiphon.schema.describe import field, interface
+
+T = TypeVar("T")
+
+
+class Stored:
+    """A type that wraps a `row`, from which its `column` fields read."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name.startswith("_") or name == "row":  # Rows are awaitable; we must not seem so.
+                raise AttributeError(name)
+            return getattr(self.row, name)
+
+
+@interface
+class Node(Stored):
+    """An object that `Query.node` can fetch again. No two objects share an id, whatever their types."""
+
+    prefix: ClassVar[str]
+    row: strawberry.Private[Any]
+
+    @field
+    def id(self) -> ID:
+        """An opaque id that is safe in a URL."""
+        return self.encode(self.row.id)
+
+    @classmethod
+    def encode(cls, row_id: UUID) -> ID:
+        return ID(public_id(cls.prefix, row_id))
+
+    @classmethod
+    def decode(cls, public: str, *field: str) -> UUID:
+        return row_id(cls.prefix, public, *field)
+
+    @classmethod
+    def decode_optional(cls, public: str | None, *field: str) -> UUID | None:
+        return None if public is None else cls.decode(public, *field)
+
+    @classmethod
+    async def find(cls, context: Context, row_id: UUID) -> "Node | None":
+        """None unless it exists and the viewer may see it."""
+        raise NotImplementedError
+
+
+def descendants(cls: type[T]) -> Iterator[type[T]]:
+    for subclass in cls.__subclasses__():
+        yield subclass
+        yield from descendants(subclass)
+
+
+async def find_node(context: Context, public: str) -> Node | None:
+    if parts := split_id(public):
+        for node_type in descendants(Node):
+            if vars(node_type).get("prefix") == parts[0]:
+                return await node_type.find(context, parts[1])
+    return None

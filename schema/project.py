@@ -1,0 +1,119 @@
+from datetime import datetime
+from typing import Self
+from uuid import UUID
+
+import strawberry
+from strawberry import ID
+
+from antiphon.engine.ids import public_id
+from antiphon.engine.projects import joined_projects
+from antiphon.models import projects
+from antiphon.schema.context import Context, Info, grouped
+from antiphon.schema.describe import attribute, column, field, input_type, object_type
+from antiphon.schema.node import Node
+from antiphon.schema.payload import Payload
+from antiphon.schema.project_tracking import ProjectTracking
+
+
+@object_type
+class ProjectMember:
+    """Someone who shares a project's context, memories and runs, but not their conversations."""
+
+    user_id: ID = attribute("Their id, for `removeProjectMember`.")
+    name: str = attribute("Their user name.")
+    is_owner: bool = attribute("They manage the members, and can delete the project.")
+
+
+@object_type
+class Project(Node, ProjectTracking):
+    """Context, memories and runs that its members share."""
+
+    prefix = "project"
+    row: strawberry.Private[projects.Project]
+    name: str = column("What to call it.")
+    context: str = column("What an agent reads at the start of each turn in this project.")
+    context_version: int = column("Rises with every change to `context`.")
+    created_at: datetime = column("When it was made.")
+
+    @field
+    def is_owned(self, info: Info) -> bool:
+        """The viewer is its owner."""
+        return self.row.owner_id == info.context.viewer.id
+
+    @field
+    async def members(self, info: Info) -> list[ProjectMember]:
+        """In the order in which they joined, the owner too."""
+        return [
+            ProjectMember(
+                user_id=ID(public_id("user", membership.user_id)),
+                name=membership.user.name,
+                is_owner=membership.user_id == self.row.owner_id,
+            )
+            for membership in await info.context.load(_memberships, self.row.id)
+        ]
+
+    @classmethod
+    async def find(cls, context: Context, row_id: UUID) -> Self | None:
+        row = await joined_projects(context.viewer).get_or_none(id=row_id)
+        return cls(row=row) if row else None
+
+
+async def _memberships(project_ids: list[UUID]) -> list[list[projects.Membership]]:
+    rows = await projects.Membership.filter(project_id__in=project_ids).select_related("user").order_by("id")
+    return grouped(rows, lambda row: row.project_id, project_ids)
+
+
+@input_type
+class CreateProjectInput:
+    """A new project, owned by the viewer."""
+
+    name: str = attribute("Up to 255 characters.")
+    context: str = attribute("What agents should know in every conversation of the project.", default="")
+
+
+@input_type
+class ProjectInput:
+    """Names a project."""
+
+    project_id: ID = attribute("A project that the viewer is a member of.")
+
+
+@input_type
+class UpdateProjectInput(ProjectInput):
+    """Changes to a project. A field that is left out stays as it is."""
+
+    name: str | None = attribute("Up to 255 characters.", default=None)
+    context: str | None = attribute(
+        "What agents should know in every conversation of the project.", default=None
+    )
+
+
+@input_type
+class DeleteProjectInput(ProjectInput):
+    """The project to delete."""
+
+
+@input_type
+class LeaveProjectInput(ProjectInput):
+    """The project to leave."""
+
+
+@input_type
+class AddProjectMemberInput(ProjectInput):
+    """Who joins which project."""
+
+    user_name: str = attribute("Their `User.name`.")
+
+
+@input_type
+class RemoveProjectMemberInput(ProjectInput):
+    """Who leaves which project."""
+
+    user_id: ID = attribute("Their `ProjectMember.userId`.")
+
+
+@object_type
+class ProjectPayload(Payload):
+    """The result of changing a project."""
+
+    project: Project | None = attribute("The project as it is now.", default=None)

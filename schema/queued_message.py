@@ -1,0 +1,41 @@
+from datetime import datetime
+from typing import Self
+from uuid import UUID
+
+import strawberry
+
+from antiphon.models import conversations
+from antiphon.schema.attachment import Attachment, load_attachments
+from antiphon.schema.context import Context, Info, grouped
+from antiphon.schema.describe import column, field, object_type
+from antiphon.schema.node import Node
+
+
+@object_type
+class QueuedMessage(Node):
+    """A message that waits for its turn. The model sees nothing of it until then."""
+
+    prefix = "queued"
+    row: strawberry.Private[conversations.QueuedMessage]
+    text: str = column("Plain text.")
+    position: int = column("0 runs next.")
+    is_steering: bool = column("The active turn takes it at its next step.")
+    client_key: str | None = column("The key that it was sent with.")
+    created_at: datetime = column("When it was sent.")
+
+    @field
+    async def attachments(self, info: Info) -> list[Attachment]:
+        """The context that comes with it."""
+        return await load_attachments(info.context, self.row.attachment_ids)
+
+    @classmethod
+    async def find(cls, context: Context, row_id: UUID) -> Self | None:
+        row = await conversations.QueuedMessage.get_or_none(
+            id=row_id, conversation__owner_id=context.viewer.id
+        )
+        return cls(row=row) if row else None
+
+
+async def read_queues(conversation_ids: list[UUID]) -> list[list[conversations.QueuedMessage]]:
+    rows = await conversations.QueuedMessage.filter(conversation_id__in=conversation_ids).order_by("position")
+    return grouped(rows, lambda row: row.conversation_id, conversation_ids)

@@ -1,0 +1,131 @@
+"""The items that pause a turn until the user responds."""
+
+from enum import Enum, auto
+
+from antiphon.engine.transcript import read_items
+from antiphon.models.transcript import ItemKind, ItemStatus
+from antiphon.schema.context import Info
+from antiphon.schema.describe import describe_enum, field, interface, object_type
+from antiphon.schema.item import Item
+from antiphon.schema.items import ToolCall
+
+
+class QuestionState(Enum):
+    PENDING = auto()
+    ANSWERED = auto()
+    CANCELLED = auto()
+
+
+class NetworkDecision(Enum):
+    PENDING = auto()
+    GRANTED = auto()
+    DENIED = auto()
+    CANCELLED = auto()
+
+
+class ApprovalDecision(Enum):
+    PENDING = auto()
+    APPROVED = auto()
+    REJECTED = auto()
+    CANCELLED = auto()
+
+
+_UNANSWERED = {"PENDING": "The turn waits for the user.", "CANCELLED": "The turn ended first."}
+describe_enum(QuestionState, "Where a question stands.", ANSWERED="The user answered.", **_UNANSWERED)
+describe_enum(
+    NetworkDecision,
+    "Where a request for network access stands.",
+    GRANTED="The user granted some or all of the domains.",
+    DENIED="The user granted none.",
+    **_UNANSWERED,
+)
+describe_enum(
+    ApprovalDecision,
+    "Where a request to call a tool stands.",
+    APPROVED="The user let the call run.",
+    REJECTED="The user did not.",
+    **_UNANSWERED,
+)
+
+
+@interface
+class PendingRequest(Item):
+    """An item that can pause a turn until the user responds."""
+
+    @field
+    def prompt(self) -> str:
+        """What is asked, in words: enough to show a kind of request that the client does not know."""
+        return str(self.row.data["prompt"])
+
+    @field
+    async def tool_call(self, info: Info) -> ToolCall:
+        """The call that it came from."""
+        position = self.row.data["call"]
+        [row] = await info.context.load(read_items, (self.row.conversation_id, range(position, position + 1)))
+        return ToolCall(row=row)
+
+    def unanswered(self) -> str | None:
+        return {ItemStatus.IN_PROGRESS: "PENDING", ItemStatus.INTERRUPTED: "CANCELLED"}.get(self.row.status)
+
+
+@object_type
+class Question(PendingRequest):
+    """The agent asks the user something. Respond with `answerQuestion`."""
+
+    item_kind = ItemKind.QUESTION
+
+    @field
+    def options(self) -> list[str]:
+        """Suggested answers. Any other text will do too."""
+        return list(self.row.data["options"])
+
+    @field
+    def state(self) -> QuestionState:
+        """Where it stands."""
+        return QuestionState[self.unanswered() or "ANSWERED"]
+
+    @field
+    def answer(self) -> str | None:
+        """Null unless it was answered."""
+        return self.row.data.get("answer")
+
+
+@object_type
+class NetworkRequest(PendingRequest):
+    """The agent asks to reach some domains. Respond with `grantNetworkAccess` or `denyNetworkAccess`."""
+
+    item_kind = ItemKind.NETWORK_REQUEST
+
+    @field
+    def reason(self) -> str:
+        """Why, in the agent's words."""
+        return str(self.row.data["reason"])
+
+    @field
+    def domains(self) -> list[str]:
+        """Lower-case ASCII host names, as they will be matched."""
+        return list(self.row.data["domains"])
+
+    @field
+    def granted_domains(self) -> list[str]:
+        """Those that the user granted, whether or not they were revoked since."""
+        return list(self.row.data.get("granted", ()))
+
+    @field
+    def decision(self) -> NetworkDecision:
+        """Where it stands."""
+        return NetworkDecision[self.unanswered() or ("GRANTED" if self.row.data["granted"] else "DENIED")]
+
+
+@object_type
+class Approval(PendingRequest):
+    """Each call of this tool needs approval. Respond with `approveToolCall` or `rejectToolCall`."""
+
+    item_kind = ItemKind.APPROVAL
+
+    @field
+    def decision(self) -> ApprovalDecision:
+        """Where it stands."""
+        return ApprovalDecision[
+            self.unanswered() or ("APPROVED" if self.row.data["is_approved"] else "REJECTED")
+        ]

@@ -1,0 +1,67 @@
+from datetime import datetime
+from typing import Self
+from uuid import UUID
+
+import strawberry
+
+from antiphon.models import transcript
+from antiphon.models.transcript import Rating, TurnStatus
+from antiphon.schema.context import Context
+from antiphon.schema.describe import attribute, column, describe_enum, field, object_type
+from antiphon.schema.node import Node
+from antiphon.schema.usage import Reading, Usage
+
+describe_enum(
+    TurnStatus,
+    "Where a turn stands.",
+    RUNNING="The agent is working, or is about to.",
+    AWAITING_INPUT="The agent waits for the conversation's `pendingRequest`.",
+    COMPLETED="The agent finished.",
+    STOPPED="The user ended it, by a stop or by promoting a message.",
+    FAILED="It could not go on. `error` says why, and `retryTurn` takes it up again.",
+)
+describe_enum(Rating, "A user's verdict on a turn.", UP="It was good.", DOWN="It was bad.")
+
+
+@object_type
+class Feedback:
+    """What the user thought of a turn. The server's operator can export it, with the prompt and the reply."""
+
+    rating: Rating = attribute("The verdict.")
+    comment: str | None = attribute("Why, in the user's words.")
+
+
+@object_type
+class Turn(Node):
+    """The agent's work on one message, from its first model call to its last word."""
+
+    prefix = "turn"
+    row: strawberry.Private[transcript.Turn]
+    status: TurnStatus = column("Where it stands.")
+    error: str | None = column("Why it failed, in words a user can act on.")
+    ended_at: datetime | None = column("Null while it is active.")
+
+    @field
+    def started_at(self) -> datetime:
+        """When its message entered the transcript."""
+        return self.row.created_at
+
+    @field
+    def feedback(self) -> Feedback | None:
+        """Null until it is rated."""
+        return Feedback(rating=self.row.rating, comment=self.row.comment) if self.row.rating else None
+
+    @field
+    def usage(self) -> Usage:
+        """The tokens of its finished model requests."""
+        return Usage(input_tokens=self.row.input_tokens, output_tokens=self.row.output_tokens)
+
+    @field
+    def reading(self) -> Reading | None:
+        """What its model was given. Null until its first model request has ended."""
+        return Reading.of(self.row.conversation_id, self.row.reading) if self.row.reading else None
+
+    @classmethod
+    async def find(cls, context: Context, row_id: UUID) -> Self | None:
+        row = await transcript.Turn.get_or_none(id=row_id, conversation__owner_id=context.viewer.id)
+        return cls(row=row) if row else None

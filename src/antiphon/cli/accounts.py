@@ -1,0 +1,124 @@
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from antiphon.cli.common import Config, Database, DataDir, with_store
+
+if TYPE_CHECKING:
+    from antiphon.engine.store import Store
+
+tokens = typer.Typer(
+    no_args_is_help=True, help="Make, list and revoke bearer tokens, also while the server runs."
+)
+users = typer.Typer(no_args_is_help=True, help="List and delete users.")
+
+
+@tokens.command("create")
+def create_token(
+    user: Annotated[str, typer.Argument(help="The user's name. A new name makes a new user.")],
+    label: Annotated[str, typer.Option(help="What the token is for.")] = "",
+    days: Annotated[
+        float | None, typer.Option(min=0, max=36_500, help="How long it lasts. Left out, for good.")
+    ] = None,
+    data_dir: DataDir = None,
+    database: Database = None,
+    config: Config = None,
+) -> None:
+    """Print a new token. Only its hash is stored, so it cannot be shown again."""
+    from antiphon.engine.accounts import Accounts
+
+    expires_at = None if days is None else datetime.now(UTC) + timedelta(days=days)
+
+    async def create(store: "Store") -> str:
+        return await Accounts(store).create_token(user, label=label, expires_at=expires_at)
+
+    typer.echo(with_store(create, config, data_dir, database, may_create=True))
+
+
+@tokens.command("list")
+def list_tokens(
+    user: Annotated[str | None, typer.Argument(help="Only this user's.")] = None,
+    data_dir: DataDir = None,
+    database: Database = None,
+    config: Config = None,
+) -> None:
+    """Print each token's id, user, creation, expiry and label."""
+    from antiphon.engine.ids import public_id
+    from antiphon.models.accounts import Token
+
+    async def show(_: "Store") -> None:
+        for token in await Token.all().select_related("user").order_by("id"):
+            if user in (None, token.user.name):
+                expiry = _when(token.expires_at) if token.expires_at else "never"
+                _print_row(
+                    public_id("token", token.id),
+                    token.user.name,
+                    _when(token.created_at),
+                    expiry,
+                    token.label,
+                )
+
+    with_store(show, config, data_dir, database)
+
+
+@tokens.command("revoke")
+def revoke_token(
+    token: Annotated[str, typer.Argument(help="An id from `antiphon token list`, or the token itself.")],
+    data_dir: DataDir = None,
+    database: Database = None,
+    config: Config = None,
+) -> None:
+    """End a token, and the subscriptions that it opened."""
+    from antiphon.engine.accounts import Accounts
+    from antiphon.engine.ids import row_id
+
+    async def revoke(store: "Store") -> None:
+        accounts = Accounts(store)
+        credential = await accounts.authenticate(token)
+        await accounts.revoke_token(
+            credential.token_id if credential and credential.token_id else row_id("token", token)
+        )
+
+    with_store(revoke, config, data_dir, database)
+    typer.echo("Revoked.")
+
+
+@users.command("list")
+def list_users(data_dir: DataDir = None, database: Database = None, config: Config = None) -> None:
+    """Print each user's name, creation and way of signing in."""
+    from antiphon.models.accounts import User
+
+    async def show(_: "Store") -> None:
+        for user in await User.all().order_by("name"):
+            _print_row(user.name, _when(user.created_at), "sso" if user.subject else "token")
+
+    with_store(show, config, data_dir, database)
+
+
+@users.command("delete")
+def delete_user(
+    user: Annotated[str, typer.Argument(help="The user's name.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    data_dir: DataDir = None,
+    database: Database = None,
+    config: Config = None,
+) -> None:
+    """Delete a user with all that is theirs. A shared project passes to its earliest other member."""
+    from antiphon.engine.accounts import Accounts
+
+    if not yes:
+        typer.confirm(f"Delete {user} and all of their conversations, for good?", abort=True)
+    with_store(lambda store: Accounts(store).delete_user(user), config, data_dir, database)
+    typer.echo("Deleted.")
+
+
+def _when(moment: datetime) -> str:
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _print_row(*cells: str) -> None:
+    """A name can come from an identity provider, so nothing in it may steer the terminal."""
+    typer.echo(
+        "\t".join("".join(letter if letter.isprintable() else " " for letter in cell) for cell in cells)
+    )

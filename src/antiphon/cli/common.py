@@ -1,0 +1,67 @@
+"""What the commands share. Heavy modules are imported where they are used, so that `--help` is quick."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn, TypeVar
+
+import typer
+
+from antiphon.settings.loading import SetupError, load_settings
+
+if TYPE_CHECKING:
+    from antiphon.engine.store import Store
+
+T = TypeVar("T")
+
+DataDir = Annotated[Path | None, typer.Option(help="The folder for the SQLite database and the workspaces.")]
+Database = Annotated[str | None, typer.Option(metavar="URL", help="postgres://… or sqlite://PATH.")]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The settings file, if not ./antiphon.toml.")
+]
+
+
+def fail(message: str) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(1)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End with a sentence, not a traceback, for a fault that the user can put right."""
+    from antiphon.engine.refusal import Refusal
+    from antiphon.engine.storage.database import StorageError
+
+    try:
+        yield
+    except (SetupError, Refusal, StorageError) as error:
+        fail(str(error))
+
+
+def with_store(
+    work: Callable[["Store"], Awaitable[T]],
+    config: Path | None,
+    data_dir: Path | None,
+    database: str | None,
+    *,
+    may_create: bool = False,
+) -> T:
+    """Do some work on the database, whether or not a server is using it."""
+    from antiphon.engine.storage.opening import open_database, sqlite_path
+    from antiphon.engine.store import Store
+
+    with plain_errors():
+        settings = load_settings(config, data_dir=data_dir, database=database)
+        if not may_create and (path := sqlite_path(settings)) and not path.exists():
+            fail(f"There is no database at {path}. Pass the server's --data-dir or --database.")
+
+        async def run() -> T:
+            async with open_database(settings) as opened:
+                store = Store(opened, settings)
+                try:
+                    return await work(store)
+                finally:
+                    await store.drain()
+
+        return asyncio.run(run())

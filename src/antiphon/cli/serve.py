@@ -1,0 +1,72 @@
+import asyncio
+import gc
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from antiphon.cli.common import Config, Database, DataDir, plain_errors
+from antiphon.settings.loading import CONFIG_FILE, load_settings
+from antiphon.settings.server import Settings
+
+
+def serve(
+    host: Annotated[str | None, typer.Option(help="The address to listen on. [default: 127.0.0.1]")] = None,
+    port: Annotated[int | None, typer.Option(help="The port; 0 picks a free one. [default: 8000]")] = None,
+    data_dir: DataDir = None,
+    database: Database = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="provider:name, local:…, or a name at --model-url.")
+    ] = None,
+    model_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="An OpenAI-compatible base URL.")
+    ] = None,
+    config: Config = None,
+) -> None:
+    """Run the server."""
+    with plain_errors():
+        settings = load_settings(
+            config,
+            host=host,
+            port=port,
+            data_dir=data_dir,
+            database=database,
+            model=model,
+            model_url=model_url,
+        )
+        with asyncio.Runner(loop_factory=_new_loop) as runner:
+            runner.run(_serve(settings, config or CONFIG_FILE))
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import resource
+
+    import uvloop
+
+    # Each subscriber and each model stream holds a file descriptor, and the usual soft limit is 1,024.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (max(soft, 10_240 if hard == resource.RLIM_INFINITY else hard), hard)
+    )
+    return uvloop.new_event_loop()
+
+
+async def _serve(settings: Settings, config_file: Path) -> None:
+    from antiphon.cli.welcome import announce_model, welcome
+    from antiphon.server.logs import configure_logs
+    from antiphon.server.serving import open_server
+
+    configure_logs(settings)
+    announce_model(settings)
+    async with open_server(settings, config_file=config_file) as server:
+        stopping, loop = asyncio.Event(), asyncio.get_running_loop()
+        for stop_signal in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop_signal, lambda *_: loop.call_soon_threadsafe(stopping.set))
+        await welcome(server.engine)
+        # What start-up made lives as long as the server. Collections that skip it pause streams far less.
+        gc.freeze()
+        await server.serve_until(stopping)

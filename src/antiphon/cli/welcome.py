@@ -1,0 +1,41 @@
+"""What `antiphon serve` prints."""
+
+import typer
+
+from antiphon.engine.engine import Engine
+from antiphon.engine.storage.opening import sqlite_path
+from antiphon.models.accounts import User
+from antiphon.settings.model import DEMONSTRATION_MODEL
+from antiphon.settings.server import DEFAULT, Settings
+
+FIRST_USER = "me"
+
+
+def announce_model(settings: Settings) -> None:
+    if settings.all_models[DEFAULT].name == DEMONSTRATION_MODEL:
+        typer.echo(
+            "Using SmolLM2-360M-Instruct, a small demonstration model that runs on this machine.\n"
+            "It is quick to set up and often wrong. For real work, choose another:\n"
+            "  --model anthropic:NAME, openai:NAME or google:NAME, with its key in the usual variable\n"
+            "  --model NAME --model-url http://localhost:11434/v1, for Ollama, vLLM or llama.cpp\n"
+        )
+
+
+async def welcome(engine: Engine) -> None:
+    settings = engine.settings
+    fragment = ""
+    if not settings.sso and not await User.exists():
+        # A browser keeps a URL's fragment to itself, so the token reaches no server's or proxy's log.
+        fragment = f"#token={await engine.accounts.create_token(FIRST_USER, label='first start')}"
+    lines = [
+        f"Antiphon is serving on {settings.base_url}",
+        f"  Model:       {settings.all_models[DEFAULT].name}",
+        f"  Database:    {sqlite_path(settings) or 'PostgreSQL'}",
+        f"  Playground:  {settings.base_url}/graphql{fragment}",
+    ]
+    if fragment:
+        lines.append(f"That signs you in as `{FIRST_USER}`, and is shown only this once.")
+    lines.append("For a token, run `antiphon token create USER` with the same --data-dir or --database.")
+    if engine.sandbox.shell_problem:
+        lines.append(f"Agents have no shell. {engine.sandbox.shell_problem}")
+    typer.echo("\n".join(lines))

@@ -1,0 +1,1 @@
+"""Running operations, and the transports that carry them."""

@@ -1,0 +1,135 @@
+"""How much work an operation can ask for, measured before any is done."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from graphql import (
+    FieldNode,
+    FragmentSpreadNode,
+    GraphQLField,
+    GraphQLSchema,
+    InlineFragmentNode,
+    IntValueNode,
+    OperationDefinitionNode,
+    SelectionSetNode,
+    VariableNode,
+    get_named_type,
+)
+
+from antiphon.schema.paging import DEFAULT_PAGE
+from antiphon.server.graphql.documents import Document
+from antiphon.server.graphql.errors import Rejected
+from antiphon.settings.limits import Limits
+
+# Fields that cost far more than their selections suggest.
+HEAVY = {
+    "__schema": 20_000,
+    "__type": 500,
+    "exportConversation": 20_000,
+    "searchConversations": 2_000,
+    "files": 100,
+}
+
+
+class Size(NamedTuple):
+    cost: int = 0
+    depth: int = 0
+    aliases: int = 0
+    asks_for_data: bool = False
+    """It selects more than introspection."""
+
+
+class Measure:
+    """Works on a document that is not validated yet, since validation itself can be costly."""
+
+    def __init__(
+        self, schema: GraphQLSchema, document: Document, variables: Mapping[str, Any], limits: Limits
+    ) -> None:
+        self._schema = schema
+        self._fragments = document.fragments
+        self._variables = dict(variables)
+        self._limits = limits
+        self._measured: dict[str, Size] = {}
+
+    def of(self, operation: OperationDefinitionNode) -> Size:
+        for definition in operation.variable_definitions or ():
+            if isinstance(definition.default_value, IntValueNode):
+                self._variables.setdefault(definition.variable.name.value, _whole(definition.default_value))
+        try:
+            return self._selections(operation.selection_set, self._schema.get_root_type(operation.operation))
+        except RecursionError:
+            raise Rejected("LIMIT_REACHED", "The operation is nested too deeply.") from None
+
+    def check(self, size: Size) -> None:
+        limits = self._limits
+        for what, amount, limit in (
+            ("depth", size.depth, limits.query_depth),
+            ("number of aliases", size.aliases, limits.query_aliases),
+            ("cost, in fields with every page full,", size.cost, limits.query_cost),
+        ):
+            if amount > limit:
+                raise Rejected(
+                    "LIMIT_REACHED",
+                    f"The operation's {what} is {min(amount, 10**15):,}; the limit is {limit:,}.",
+                )
+
+    def _selections(self, selections: SelectionSetNode | None, parent: object) -> Size:
+        cost = depth = aliases = 0
+        asks_for_data = False
+        for node in selections.selections if selections else ():
+            if isinstance(node, FieldNode):
+                size = self._field(node, parent)
+            elif isinstance(node, InlineFragmentNode):
+                narrowed = (
+                    self._schema.get_type(node.type_condition.name.value) if node.type_condition else parent
+                )
+                size = self._selections(node.selection_set, narrowed)
+            else:
+                assert isinstance(node, FragmentSpreadNode)
+                size = self._fragment(node.name.value)
+            cost, depth, aliases = cost + size.cost, max(depth, size.depth), aliases + size.aliases
+            asks_for_data |= size.asks_for_data
+        return Size(cost, depth, aliases, asks_for_data)
+
+    def _fragment(self, name: str) -> Size:
+        if name not in self._measured:
+            self._measured[name] = Size()  # Validation reports a cycle, or an unknown name.
+            if fragment := self._fragments.get(name):
+                condition = self._schema.get_type(fragment.type_condition.name.value)
+                self._measured[name] = self._selections(fragment.selection_set, condition)
+        return self._measured[name]
+
+    def _field(self, node: FieldNode, parent: object) -> Size:
+        name = node.name.value
+        definition = getattr(parent, "fields", {}).get(name)
+        if not isinstance(definition, GraphQLField):
+            definition = None
+        inner = self._selections(node.selection_set, definition and get_named_type(definition.type))
+        is_introspection = name.startswith("__")
+        if is_introspection:  # Its depth has a rule of its own; each alias in it can repeat the whole schema.
+            return Size(
+                HEAVY.get(name, 1) * (1 + inner.aliases) + inner.cost, 1, inner.aliases + bool(node.alias)
+            )
+        cost = HEAVY.get(name, 1) + inner.cost * self._page_size(node, definition)
+        return Size(cost, inner.depth + 1, inner.aliases + bool(node.alias), asks_for_data=True)
+
+    def _page_size(self, node: FieldNode, definition: GraphQLField | None) -> int:
+        if definition is None or "first" not in definition.args:
+            return 1
+        for argument in node.arguments or ():
+            if argument.name.value in ("first", "last"):
+                value = argument.value
+                size = (
+                    self._variables.get(value.name.value)
+                    if isinstance(value, VariableNode)
+                    else _whole(value)
+                )
+                if isinstance(size, int | float):
+                    return int(
+                        min(self._limits.page_size, max(1, size))
+                    )  # The resolver refuses one that is too large.
+        return DEFAULT_PAGE
+
+
+def _whole(value: object) -> int | None:
+    return int(value.value[:12]) if isinstance(value, IntValueNode) else None

@@ -1,0 +1,136 @@
+"""Parsed and validated documents, kept because clients send the same few again and again."""
+
+from collections import OrderedDict
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+from graphql import (
+    SKIP,
+    ArgumentNode,
+    DocumentNode,
+    FieldNode,
+    FragmentDefinitionNode,
+    GraphQLError,
+    GraphQLSchema,
+    OperationDefinitionNode,
+    StringValueNode,
+    VariableNode,
+    Visitor,
+    get_operation_ast,
+    parse,
+    validate,
+    visit,
+)
+
+from antiphon.engine.text import storable
+from antiphon.server.graphql.errors import Rejected
+from antiphon.settings.limits import Limits
+
+CACHED_CHARACTERS = 1_000_000
+
+
+@dataclass(eq=False)
+class Document:
+    text: str
+    ast: DocumentNode
+    is_valid: bool = False
+    plans: dict[object, Any] = field(default_factory=dict)
+    """What subscriptions have worked out about it."""
+
+    def operation(self, name: str | None) -> OperationDefinitionNode:
+        if operation := get_operation_ast(self.ast, name):
+            return operation
+        problem = (
+            f"There is no operation {name[:100]!r}."
+            if name
+            else "Name the operation to run as `operationName`."
+        )
+        raise Rejected("BAD_REQUEST", problem)
+
+    @cached_property
+    def fragments(self) -> dict[str, FragmentDefinitionNode]:
+        return {
+            node.name.value: node for node in self.ast.definitions if isinstance(node, FragmentDefinitionNode)
+        }
+
+    @cached_property
+    def shaping_variables(self) -> list[str]:
+        """The variables that bear on how an event looks, rather than on which stream it comes from."""
+        finder = _ShapingVariables()
+        visit(self.ast, finder)
+        return sorted(finder.names)
+
+
+class Documents:
+    def __init__(self, schema: GraphQLSchema, limits: Limits) -> None:
+        self._schema = schema
+        self._limits = limits
+        self._cache: OrderedDict[str, Document] = OrderedDict()
+        self._by_hash: dict[str, str] = {}
+        self._characters = 0
+
+    def parse(self, text: str) -> Document:
+        if document := self._cache.get(text):
+            self._cache.move_to_end(text)
+            return document
+        try:
+            ast = parse(text, max_tokens=self._limits.query_tokens, allow_empty_selection_sets=False)
+            return Document(text, visit(ast, _StorableStrings()) if "\x00" in text or "\\u" in text else ast)
+        except GraphQLError as error:
+            is_too_long = f"{self._limits.query_tokens} tokens" in error.message
+            raise Rejected("LIMIT_REACHED" if is_too_long else "GRAPHQL_PARSE_FAILED", error) from None
+        except RecursionError:
+            raise Rejected("LIMIT_REACHED", "The document is nested too deeply.") from None
+
+    def validate(self, document: Document) -> None:
+        if document.is_valid:
+            return
+        if errors := validate(self._schema, document.ast, max_errors=20):
+            raise Rejected("GRAPHQL_VALIDATION_FAILED", *errors)
+        document.is_valid = True
+        if len(document.text) < CACHED_CHARACTERS // 10:
+            self._keep(document)
+
+    def persisted(self, digest: str) -> str | None:
+        """The text of a kept document, by its SHA-256, for automatic persisted queries."""
+        return self._by_hash.get(digest)
+
+    def _keep(self, document: Document) -> None:
+        self._cache[document.text] = document
+        self._by_hash[digest_of(document.text)] = document.text
+        self._characters += len(document.text)
+        while self._characters > CACHED_CHARACTERS:
+            text, _ = self._cache.popitem(last=False)
+            del self._by_hash[digest_of(text)]
+            self._characters -= len(text)
+
+
+def digest_of(text: str) -> str:
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+class _StorableStrings(Visitor):
+    def enter_string_value(self, node: StringValueNode, *_: object) -> StringValueNode:
+        return replace(node, value=storable(node.value))
+
+
+class _ShapingVariables(Visitor):
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: set[str] = set()
+
+    def enter_variable_definition(self, *_: object) -> object:
+        return SKIP
+
+    def enter_argument(
+        self, _node: ArgumentNode, _key: object, _parent: object, _path: object, ancestors: list[Any]
+    ) -> object:
+        is_on_root = isinstance(ancestors[-1], FieldNode) and isinstance(
+            ancestors[-4], OperationDefinitionNode
+        )
+        return SKIP if is_on_root else None
+
+    def enter_variable(self, node: VariableNode, *_: object) -> None:
+        self.names.add(node.name.value)

@@ -1,0 +1,60 @@
+"""Top-level errors. Each has a code, and an unexpected one shows only an id from the log."""
+
+import logging
+from collections.abc import Iterable
+from uuid import uuid4
+
+from graphql import GraphQLError
+
+from antiphon.engine.refusal import Refusal
+from antiphon.engine.storage.database import Database, StorageError, StorageFull
+
+log = logging.getLogger(__name__)
+
+
+class Rejected(Exception):
+    """An operation that does not start."""
+
+    def __init__(self, code: str, *causes: str | GraphQLError) -> None:
+        super().__init__(code)
+        self.errors = [coded(code, cause) for cause in causes]
+
+
+def unauthenticated() -> Rejected:
+    return Rejected("UNAUTHENTICATED", "Send a valid token as `Authorization: Bearer …`.")
+
+
+def coded(code: str, cause: str | GraphQLError, message: str | None = None, **details: str) -> GraphQLError:
+    """A plain error: Strawberry would close the whole WebSocket over a `GraphQLSyntaxError`."""
+    error = GraphQLError(cause) if isinstance(cause, str) else cause
+    extensions = {"code": code, **details}
+    return GraphQLError(
+        message or error.message, error.nodes, error.source, error.positions, error.path, None, extensions
+    )
+
+
+def explain(errors: Iterable[GraphQLError], database: Database) -> list[GraphQLError]:
+    """The errors of an execution, as a client may see them."""
+    return [_explain(error, database) for error in errors]
+
+
+def explain_exception(exception: Exception, database: Database) -> GraphQLError:
+    return _explain(GraphQLError("", original_error=exception), database)
+
+
+def _explain(error: GraphQLError, database: Database) -> GraphQLError:
+    cause = error.original_error or error
+    if isinstance(cause, Refusal):
+        return coded(cause.code.name, error, cause.message)
+    if outage := cause if isinstance(cause, StorageError) else database.outage(cause):
+        return coded("STORAGE_FULL" if isinstance(outage, StorageFull) else "UNAVAILABLE", error, str(outage))
+    if isinstance(cause, GraphQLError) and cause.nodes:  # An argument that its type does not allow.
+        return coded("BAD_USER_INPUT", error)
+    error_id = uuid4().hex[:12]
+    log.error("Error %s at %s", error_id, error.path, exc_info=cause)
+    return coded(
+        "INTERNAL_SERVER_ERROR",
+        error,
+        f"The server failed. Its log has more under {error_id}.",
+        errorId=error_id,
+    )

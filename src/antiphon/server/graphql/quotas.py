@@ -1,0 +1,33 @@
+import time
+from collections import Counter
+from uuid import UUID
+
+from antiphon.server.graphql.errors import Rejected
+from antiphon.settings.limits import Limits
+
+MINUTE = 60
+
+
+class Quotas:
+    """What each user takes of this node."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._paid_until: dict[UUID | None, float] = {}
+        self.subscriptions: Counter[UUID] = Counter()
+
+    def count_request(self, user_id: UUID | None) -> None:
+        """Each request books its share of a minute; all callers without a token share one account."""
+        now, limit = time.monotonic(), self._limits.requests_per_minute
+        paid_until = max(self._paid_until.get(user_id, now), now) + MINUTE / limit
+        if paid_until > now + MINUTE + 1e-6:
+            raise Rejected("RATE_LIMITED", f"The limit is {limit:,} requests a minute. Wait a moment.")
+        self._paid_until[user_id] = paid_until
+
+    def open_subscription(self, user_id: UUID) -> None:
+        if self.subscriptions[user_id] >= (limit := self._limits.subscriptions_per_user):
+            raise Rejected("LIMIT_REACHED", f"A user can have {limit:,} subscriptions open. Close one first.")
+        self.subscriptions[user_id] += 1
+
+    def close_subscription(self, user_id: UUID) -> None:
+        self.subscriptions[user_id] -= 1

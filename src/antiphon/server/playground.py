@@ -1,0 +1,5 @@
+from starlette.responses import Response
+
+
+def playground() -> Response:
+    return Response()

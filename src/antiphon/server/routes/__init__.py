@@ -1,0 +1,1 @@
+"""The routes besides `/graphql`. Each module here has a list named `routes`."""

@@ -1,0 +1,65 @@
+"""Downloads from a conversation's workspace."""
+
+import asyncio
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+from urllib.parse import quote
+
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from antiphon.engine.history import owned_conversation
+from antiphon.engine.refusal import not_found
+from antiphon.models import conversations
+from antiphon.schema.conversation import Conversation
+from antiphon.server.services import services_of
+
+BLOCK_BYTES = 256 * 1024
+
+
+async def download(request: Request) -> Response:
+    services = services_of(request)
+    conversation_id, path = (
+        Conversation.decode(request.path_params["conversation"]),
+        request.path_params["path"],
+    )
+    if not services.is_signed(request):
+        await owned_conversation(await services.user(request), conversation_id)
+    elif not await conversations.Conversation.exists(id=conversation_id):
+        raise not_found("file")
+    try:
+        file = await asyncio.to_thread(services.engine.sandbox.workspaces.open, conversation_id.hex, path)
+    except FileNotFoundError:
+        raise not_found("file") from None
+    # The agent wrote it, so a browser must never run it as one of our pages.
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(path.rpartition('/')[2], safe='')}",
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "private, no-store",
+    }
+    return Download(file, headers)
+
+
+class Download(StreamingResponse):
+    def __init__(self, file: BinaryIO, headers: dict[str, str]) -> None:
+        super().__init__(_blocks(file), headers=headers, media_type="application/octet-stream")
+        self._file = file
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._file:  # A background task would not run if the client left.
+            await super().__call__(scope, receive, send)
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    """As much as the file held when the download began: a tool may still be writing it."""
+    left = os.fstat(file.fileno()).st_size
+    while block := file.read(min(left, BLOCK_BYTES)):
+        left -= len(block)
+        yield block
+
+
+routes = [Route("/files/{conversation}/{path:path}", download)]

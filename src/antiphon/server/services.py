@@ -1,0 +1,65 @@
+"""What the routes besides `/graphql` share."""
+
+from dataclasses import dataclass
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+
+from antiphon.engine.engine import Engine
+from antiphon.engine.refusal import Code
+from antiphon.models.accounts import User
+from antiphon.server.authentication import Authenticator
+from antiphon.server.bodies import BodyTooLarge
+from antiphon.server.graphql.errors import Rejected, explain_exception, unauthenticated
+from antiphon.server.graphql.quotas import Quotas
+from antiphon.server.metrics import Metrics
+
+STATUSES = {
+    "UNAUTHENTICATED": 401,
+    Code.FORBIDDEN.name: 403,
+    Code.NOT_FOUND.name: 404,
+    Code.TOO_LONG.name: 413,
+    Code.LIMIT_REACHED.name: 413,
+    "REQUEST_TOO_LARGE": 413,
+    "RATE_LIMITED": 429,
+    "INTERNAL_SERVER_ERROR": 500,
+    Code.UNAVAILABLE.name: 503,
+    "STORAGE_FULL": 507,
+}
+
+
+@dataclass(frozen=True)
+class Services:
+    engine: Engine
+    authenticator: Authenticator
+    quotas: Quotas
+    metrics: Metrics
+
+    async def user(self, request: Request) -> User:
+        credential = await self.authenticator.identify(request.headers.get("authorization"))
+        if credential is None:
+            raise unauthenticated()
+        self.quotas.count_request(credential.user.id)
+        return credential.user
+
+    def is_signed(self, request: Request) -> bool:
+        """The request follows a link from `Links.signed`."""
+        return self.engine.links.admits(request.scope["path"], request.query_params.get("key", ""))
+
+    def error_response(self, error: Exception) -> JSONResponse:
+        """In the shape of GraphQL's errors, so that a client reads both the same way."""
+        if isinstance(error, BodyTooLarge):
+            error = Rejected("REQUEST_TOO_LARGE", str(error))
+        first = (
+            error.errors[0]
+            if isinstance(error, Rejected)
+            else explain_exception(error, self.engine.store.database)
+        )
+        return JSONResponse(
+            {"errors": [first.formatted]}, STATUSES.get((first.extensions or {})["code"], 400)
+        )
+
+
+def services_of(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services

@@ -1,0 +1,138 @@
+import logging
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+from antiphon.engine.storage.opening import open_database
+from antiphon.settings.server import Settings
+from tests.support.postgres import Cluster, in_own_thread
+from tests.support.scripted_model import ScriptedModel
+from tests.support.servers import ServerThread
+
+
+def pytest_addoption(parser):
+    # Tortoise caches SQL for the whole process, so each database takes a run of its own.
+    parser.addoption("--database", choices=["sqlite", "postgres"], default="sqlite")
+
+
+def pytest_configure():
+    for name in [name for name in os.environ if name.startswith("ANTIPHON_")]:
+        del os.environ[name]
+
+
+def pytest_collection_modifyitems(config, items):
+    """The PostgreSQL run takes the tests that use a database; `sqlite` and `postgres` mark those of one."""
+    is_postgres = config.option.database == "postgres"
+
+    def belongs(item):
+        marks = {mark.name for mark in item.iter_markers()}
+        if is_postgres:
+            return "postgres" in marks or ("place" in item.fixturenames and not marks & {"once", "sqlite"})
+        return "postgres" not in marks
+
+    config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
+    items[:] = filter(belongs, items)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with Cluster() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def make_place(request, tmp_path_factory):
+    """Gives the `data_dir` and `database` of a new server. Copying a migrated database saves time."""
+    cluster = request.getfixturevalue("cluster") if request.config.option.database == "postgres" else None
+    template = {"data_dir": tmp_path_factory.mktemp("template"), "database": cluster and cluster.create()}
+
+    async def migrate():
+        async with open_database(Settings(**template)):
+            pass
+
+    in_own_thread(migrate())
+
+    def make(stack):
+        data_dir = tmp_path_factory.mktemp("server") / "data"
+        shutil.copytree(template["data_dir"], data_dir)
+        database = cluster and cluster.create(template["database"])
+        if database:
+            stack.callback(cluster.drop, database)
+        return {"data_dir": data_dir, "database": database}
+
+    return make
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as closing:
+        yield closing
+
+
+@pytest.fixture
+def place(make_place, stack):
+    return make_place(stack)
+
+
+@pytest.fixture
+def model(stack):
+    return stack.enter_context(ScriptedModel())
+
+
+@pytest.fixture
+def settings(request, place, model):
+    """Change them with `@pytest.mark.settings(...)`, or by overriding this fixture."""
+    scripted = {"name": "scripted", "url": model.url, "retry_seconds": 0}
+    chosen = {**place, "models": {"default": scripted}, "tick_seconds": 0.01, "poll_seconds": 0.1}
+    for mark in reversed(list(request.node.iter_markers("settings"))):
+        given = dict(mark.kwargs)
+        scripted |= given.pop("default_model", {})
+        chosen |= given
+    return chosen
+
+
+@pytest.fixture
+def serve(settings, stack):
+    """Starts a server, with further settings."""
+    return lambda **more: stack.enter_context(ServerThread(**settings | more))
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
+
+
+@pytest.fixture
+def ada(server):
+    return server.client("ada")
+
+
+@pytest.fixture
+def bob(server):
+    return server.client("bob")
+
+
+@pytest.fixture
+def echo(model):
+    """The model answers every message at once."""
+    model.on_turn = lambda call: call.reply(f"Re: {call.last_user_text[-200:]}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Two checks end every test: snapshot + events = a fresh snapshot, and the server logged no error."""
+    errors = []
+    handler = logging.Handler(logging.ERROR)
+    handler.emit = lambda record: errors.append(handler.format(record))
+    logging.root.addHandler(handler)
+    try:
+        yield
+        for name in ("ada", "bob"):
+            for replica in getattr(item.funcargs.get(name), "replicas", ()):
+                if replica.socket:
+                    replica.check()
+    finally:
+        logging.root.removeHandler(handler)
+    assert not errors or item.get_closest_marker("logs_errors"), "\n".join(errors)

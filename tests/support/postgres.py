@@ -1,0 +1,85 @@
+"""A throwaway PostgreSQL cluster."""
+
+import asyncio
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from uuid import uuid4
+
+import asyncpg
+
+from tests.support.programs import need
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Cluster:
+    def __init__(self, is_durable=False):
+        self._programs = Path(need("initdb")).resolve().parent
+        self._is_durable = is_durable
+        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+        self.port = free_port()
+
+    def __enter__(self):
+        self._directory = Path(tempfile.mkdtemp(prefix="antiphon-postgres-"))
+        if self._user:
+            shutil.chown(self._directory, self._user)
+        self._run(
+            "initdb", "--username=antiphon", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"
+        )
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        if (self._directory / "data/postmaster.pid").exists():
+            self.stop()
+        shutil.rmtree(self._directory)
+
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=200 -c fsync={self._is_durable}"
+        self._run("pg_ctl", "start", "--wait", "--options", options, "--log", self._directory / "log")
+
+    def stop(self, mode="immediate"):
+        self._run("pg_ctl", "stop", "--wait", "--mode", mode)
+
+    def url(self, name):
+        return f"postgres://antiphon@127.0.0.1:{self.port}/{name}"
+
+    def create(self, template_url=None):
+        """A new database's URL."""
+        name = f"test_{uuid4().hex}"
+        template = template_url.rpartition("/")[2] if template_url else "template0"
+        fetch(self.url("postgres"), f"CREATE DATABASE {name} TEMPLATE {template}")
+        return self.url(name)
+
+    def drop(self, url):
+        fetch(self.url("postgres"), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def _run(self, program, *arguments):
+        command = [self._programs / program, "--pgdata", self._directory / "data", *arguments]
+        done = subprocess.run(command, user=self._user, cwd=self._directory, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+def fetch(url, sql):
+    async def run():
+        connection = await asyncpg.connect(url)
+        try:
+            return await connection.fetch(sql)
+        finally:
+            await connection.close()
+
+    return in_own_thread(run())
+
+
+def in_own_thread(coroutine):
+    """Playwright's synchronous API keeps an event loop running in the test's thread."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
