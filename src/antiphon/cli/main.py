@@ -1,10 +1,11 @@
+import importlib
+import pkgutil
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from antiphon.cli import accounts, feedback
-from antiphon.cli.serve import serve
+from antiphon.cli import commands
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -26,15 +27,5 @@ def main(
     """A GraphQL server for conversations with AI agents."""
 
 
-def schema() -> None:
-    """Print the GraphQL schema."""
-    from antiphon.resolvers.roots import print_sdl
-
-    typer.echo(print_sdl().encode(), nl=False)
-
-
-for command in (serve, schema):
-    app.command()(command)
-app.add_typer(accounts.tokens, name="token")
-app.add_typer(accounts.users, name="user")
-app.add_typer(feedback.app, name="feedback")
+for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
+    app.add_typer(importlib.import_module(module.name).app)

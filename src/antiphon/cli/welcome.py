@@ -5,6 +5,7 @@ import typer
 from antiphon.engine.engine import Engine
 from antiphon.engine.storage.opening import sqlite_path
 from antiphon.models.accounts import User
+from antiphon.server.static_files import WEB_APP
 from antiphon.settings.model import DEMONSTRATION_MODEL
 from antiphon.settings.server import DEFAULT, Settings
 
@@ -31,8 +32,10 @@ async def welcome(engine: Engine) -> None:
         f"Antiphon is serving on {settings.base_url}",
         f"  Model:       {settings.all_models[DEFAULT].name}",
         f"  Database:    {sqlite_path(settings) or 'PostgreSQL'}",
-        f"  Playground:  {settings.base_url}/graphql{fragment}",
     ]
+    if (WEB_APP / "index.html").exists():
+        lines.append(f"  App:         {settings.base_url}/{fragment}")
+    lines.append(f"  Playground:  {settings.base_url}/graphql{fragment}")
     if fragment:
         lines.append(f"That signs you in as `{FIRST_USER}`, and is shown only this once.")
     lines.append("For a token, run `antiphon token create USER` with the same --data-dir or --database.")

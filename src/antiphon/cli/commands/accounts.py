@@ -12,6 +12,9 @@ tokens = typer.Typer(
     no_args_is_help=True, help="Make, list and revoke bearer tokens, also while the server runs."
 )
 users = typer.Typer(no_args_is_help=True, help="List and delete users.")
+app = typer.Typer()
+app.add_typer(tokens, name="token")
+app.add_typer(users, name="user")
 
 
 @tokens.command("create")

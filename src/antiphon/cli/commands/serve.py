@@ -11,7 +11,10 @@ from antiphon.cli.common import Config, Database, DataDir, plain_errors
 from antiphon.settings.loading import CONFIG_FILE, load_settings
 from antiphon.settings.server import Settings
 
+app = typer.Typer()
 
+
+@app.command()
 def serve(
     host: Annotated[str | None, typer.Option(help="The address to listen on. [default: 127.0.0.1]")] = None,
     port: Annotated[int | None, typer.Option(help="The port; 0 picks a free one. [default: 8000]")] = None,

@@ -9,10 +9,12 @@ from antiphon.cli.common import Config, Database, DataDir, with_store
 if TYPE_CHECKING:
     from antiphon.engine.store import Store
 
-app = typer.Typer(no_args_is_help=True, help="Read what users thought of their turns.")
+feedback = typer.Typer(no_args_is_help=True, help="Read what users thought of their turns.")
+app = typer.Typer()
+app.add_typer(feedback, name="feedback")
 
 
-@app.command()
+@feedback.command()
 def export(
     since: Annotated[datetime | None, typer.Option(help="Only ratings from this moment on, in UTC.")] = None,
     data_dir: DataDir = None,
