@@ -2,6 +2,8 @@
 
 import typer
 
+from antiphon.agent.demo.scenes import SCENES
+from antiphon.cli.demo.seeding import DEMO_USER
 from antiphon.engine.engine import Engine
 from antiphon.engine.storage.opening import sqlite_path
 from antiphon.models.accounts import User
@@ -22,12 +24,15 @@ def announce_model(settings: Settings) -> None:
         )
 
 
-async def welcome(engine: Engine) -> None:
+async def welcome(engine: Engine, *, is_demo: bool) -> None:
     settings = engine.settings
-    fragment = ""
-    if not settings.sso and not await User.exists():
-        # A browser keeps a URL's fragment to itself, so the token reaches no server's or proxy's log.
-        fragment = f"#token={await engine.accounts.create_token(FIRST_USER, label='first start')}"
+    token = ""
+    if is_demo:
+        token = await engine.accounts.create_token(DEMO_USER, label="demo")
+    elif not settings.sso and not await User.exists():
+        token = await engine.accounts.create_token(FIRST_USER, label="first start")
+    # A browser keeps a URL's fragment to itself, so the token reaches no server's or proxy's log.
+    fragment = token and f"#token={token}"
     lines = [
         f"Antiphon is serving on {settings.base_url}",
         f"  Model:       {settings.all_models[DEFAULT].name}",
@@ -36,7 +41,13 @@ async def welcome(engine: Engine) -> None:
     if (WEB_APP / "index.html").exists():
         lines.append(f"  App:         {settings.base_url}/{fragment}")
     lines.append(f"  Playground:  {settings.base_url}/graphql{fragment}")
-    if fragment:
+    if is_demo:
+        lines += [
+            f"  Token:       {token}",
+            "This is a demo: the model is a script, and the history is made up.",
+            f"Start a message with one of: {', '.join(SCENES)}.",
+        ]
+    elif token:
         lines.append(f"That signs you in as `{FIRST_USER}`, and is shown only this once.")
     lines.append("For a token, run `antiphon token create USER` with the same --data-dir or --database.")
     if engine.sandbox.shell_problem:

@@ -1,8 +1,9 @@
 """From settings to a model. Libraries are imported only here and only as needed: each takes seconds."""
 
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 
+from antiphon.agent.demo import model as demo
 from antiphon.agent.model import Model
 from antiphon.settings.model import ModelSettings
 
@@ -11,6 +12,8 @@ def open_model(
     settings: ModelSettings, *, tick_seconds: float, cache_dir: Path
 ) -> AbstractAsyncContextManager[Model]:
     """A model that is ready for its first request. Entering raises `ModelError` for a fault in `settings`."""
+    if settings.name == demo.NAME and not settings.url:
+        return nullcontext(demo.DemoModel())
     provider, _, source = settings.name.partition(":")
     if provider.strip().lower() == "local" and not settings.url:
         from antiphon.agent.local.model import open_local_model

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from antiphon.cli.common import Config, Database, DataDir, plain_errors
+from antiphon.cli.common import Config, Database, DataDir, fail, plain_errors
 from antiphon.settings.loading import CONFIG_FILE, load_settings
 from antiphon.settings.server import Settings
 
@@ -27,8 +27,17 @@ def serve(
         str | None, typer.Option(metavar="URL", help="An OpenAI-compatible base URL.")
     ] = None,
     config: Config = None,
+    origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="An origin whose pages may call the API. Repeatable."),
+    ] = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Use a scripted model and sample data, kept apart from real data.")
+    ] = False,
 ) -> None:
     """Run the server."""
+    if demo and (model or model_url):
+        fail("--demo has a scripted model of its own. Leave out --model and --model-url, or --demo.")
     with plain_errors():
         settings = load_settings(
             config,
@@ -38,9 +47,14 @@ def serve(
             database=database,
             model=model,
             model_url=model_url,
+            origins=origin or None,
         )
+        if demo:
+            from antiphon.cli.demo.settings import demo_settings
+
+            settings = demo_settings(settings, has_data_dir=bool(data_dir), has_database=bool(database))
         with asyncio.Runner(loop_factory=_new_loop) as runner:
-            runner.run(_serve(settings, config or CONFIG_FILE))
+            runner.run(_serve(settings, config or CONFIG_FILE, is_demo=demo))
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:
@@ -58,18 +72,19 @@ def _new_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
-async def _serve(settings: Settings, config_file: Path) -> None:
+async def _serve(settings: Settings, config_file: Path, *, is_demo: bool) -> None:
+    from antiphon.cli.demo.serving import open_demo
     from antiphon.cli.welcome import announce_model, welcome
     from antiphon.server.logs import configure_logs
     from antiphon.server.serving import open_server
 
     configure_logs(settings)
     announce_model(settings)
-    async with open_server(settings, config_file=config_file) as server:
+    async with (open_demo if is_demo else open_server)(settings, config_file=config_file) as server:
         stopping, loop = asyncio.Event(), asyncio.get_running_loop()
         for stop_signal in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop_signal, lambda *_: loop.call_soon_threadsafe(stopping.set))
-        await welcome(server.engine)
+        await welcome(server.engine, is_demo=is_demo)
         # What start-up made lives as long as the server. Collections that skip it pause streams far less.
         gc.freeze()
         await server.serve_until(stopping)

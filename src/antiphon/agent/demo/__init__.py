@@ -1,0 +1,1 @@
+"""The scripted model of `antiphon serve --demo`. No language model is involved."""

@@ -1,0 +1,104 @@
+"""The scripts. A message's first word chooses one, and a number after it may set its length."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from antiphon.agent.demo import texts
+from antiphon.agent.demo.beats import Break, Say, Script, Use
+
+DOMAINS = ("docs.example", "data.example")
+MOST = 10_000
+_CUE = re.compile(r"\W*([a-z]+)\b(?:\s+([0-9]{1,9})\b)?", re.I)
+
+
+def slow(count: int | None) -> Script:
+    numbers = " ".join(str(number) for number in range(1, (count or 200) + 1))
+    yield Say(f"Counting slowly: {numbers}. Done.", pause=0.1)
+
+
+def markdown(_: int | None) -> Script:
+    yield Say(texts.MARKDOWN)
+
+
+def think(_: int | None) -> Script:
+    yield Say(texts.REASONING, pause=0.05, is_reasoning=True)
+    yield Say("17 × 24 = **408**.")
+
+
+def file(_: int | None) -> Script:
+    yield Say("I will write the squares to a file.")
+    yield Use("shell", {"command": texts.SQUARES})
+    yield Say("They are in `squares.csv`, in this conversation's workspace.")
+
+
+def question(_: int | None) -> Script:
+    answer = yield Use("ask_user", {"question": "Which optimiser should I use?", "options": ["AdamW", "SGD"]})
+    yield Say(f"Thank you. The tool told me:\n\n{_quoted(answer)}")
+
+
+def network(_: int | None) -> Script:
+    yield Use("request_network_access", {"domains": DOMAINS, "reason": "To read the data set's notes."})
+    page = yield Use("fetch_url", {"url": f"http://{DOMAINS[0]}/"})
+    yield Say(f"Fetching `{DOMAINS[0]}` gave:\n\n{_quoted(page)}")
+
+
+def remember(_: int | None) -> Script:
+    result = yield Use("save_memory", {"name": "Favourite optimiser", "text": "The user prefers AdamW."})
+    yield Say(result)
+
+
+def fail(_: int | None) -> Script:
+    yield Say("This reply is about to break off")
+    yield Break("The scripted model failed on purpose. Retry the turn, and it will succeed.")
+    yield Say("The retry worked.")
+
+
+def long(count: int | None) -> Script:
+    for number in range(1, (count or 1_000) + 1):
+        yield Say(texts.note(number), pause=0)
+
+
+class Scene(NamedTuple):
+    title: str
+    script: Callable[[int | None], Script]
+
+
+SCENES = {
+    "slow": Scene("A slow stream", slow),
+    "markdown": Scene("A tour of Markdown", markdown),
+    "think": Scene("Reasoning step by step", think),
+    "file": Scene("A file of squares", file),
+    "question": Scene("Choosing an optimiser", question),
+    "network": Scene("Asking for network access", network),
+    "remember": Scene("Saving a memory", remember),
+    "fail": Scene("A failure and its retry", fail),
+    "long": Scene("Many notes", long),
+}
+
+
+def script_for(message: str) -> Script:
+    scene, count = _cue(message)
+    return scene.script(count) if scene else _echo(message)
+
+
+def title_for(message: str) -> str:
+    scene, _ = _cue(message)
+    return scene.title if scene else " ".join(message.split()[:6]) or "A scripted conversation"
+
+
+def _cue(message: str) -> tuple[Scene | None, int | None]:
+    cue = _CUE.match(message)
+    if cue is None:
+        return None, None
+    return SCENES.get(cue[1].lower()), min(int(cue[2]), MOST) if cue[2] else None
+
+
+def _echo(message: str) -> Script:
+    said = f"You said:\n\n{_quoted(message[:200])}" if message else "You sent an attachment."
+    cues = ", ".join(f"`{cue}`" for cue in SCENES)
+    yield Say(f"{said}\n\nI am a scripted model, and understand none of it. Start a message with: {cues}.")
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.splitlines())

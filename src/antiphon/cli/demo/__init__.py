@@ -1,0 +1,1 @@
+"""`antiphon serve --demo`."""

@@ -1,0 +1,82 @@
+from datetime import datetime, timedelta
+
+from antiphon.cli.demo import samples
+from antiphon.cli.demo.samples import Sample
+from antiphon.engine.change import Change
+from antiphon.engine.destination import start_conversation
+from antiphon.engine.engine import Engine
+from antiphon.engine.store import Commit, Service, command
+from antiphon.engine.text import excerpt
+from antiphon.engine.titles import EXCERPT_CHARACTERS, set_title
+from antiphon.models.accounts import ServerSecret, User
+from antiphon.models.base import now
+from antiphon.models.conversations import TitleSource
+from antiphon.models.inbox import NotificationKind
+from antiphon.models.projects import Membership, Project
+from antiphon.models.transcript import ItemKind, Turn, TurnStatus
+
+DEMO_USER = "demo"
+SEEDED = "demo seeded"
+
+
+class Seeding(Service):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine.store)
+        self._engine = engine
+
+    @command
+    async def seed_once(self) -> None:
+        """In one transaction with its mark: a crash leaves no half, and what is deleted stays deleted."""
+        if await ServerSecret.exists(name=SEEDED):
+            return
+        async with self.store.transaction() as commit:
+            await ServerSecret.create(name=SEEDED, value="")
+            user = await User.get_or_none(name=DEMO_USER) or await User.create(name=DEMO_USER)
+            project = await Project.create(
+                owner_id=user.id, name=samples.PROJECT, context=samples.PROJECT_CONTEXT
+            )
+            await Membership.create(project_id=project.id, user_id=user.id)
+            memories = self._engine.memories
+            for project_id, shelf in (
+                (None, samples.PERSONAL_MEMORIES),
+                (project.id, samples.PROJECT_MEMORIES),
+            ):
+                for memory in shelf:
+                    await memories.write(await memories.blank(user.id, project_id), *memory)
+            for sample in reversed(samples.SAMPLES):
+                await self._add_conversation(commit, user, project, sample)
+
+    async def _add_conversation(self, commit: Commit, user: User, project: Project, sample: Sample) -> None:
+        moment = now() - timedelta(days=sample.days_ago)
+        project_id = project.id if sample.is_in_project else None
+        change = await start_conversation(self.store, commit, user, None, project_id)
+        change.set(
+            created_at=moment,
+            last_activity_at=moment,
+            excerpt=excerpt(sample.exchanges[0][0], EXCERPT_CHARACTERS),
+            is_pinned=sample.is_pinned,
+            is_archived=sample.is_archived,
+        )
+        await set_title(change, sample.title, TitleSource.GENERATED)
+        for message, reply in sample.exchanges:
+            await _add_turn(change, message, reply, moment)
+        if sample.is_unread:
+            change.notify(NotificationKind.REPLIED, sample.exchanges[-1][1])
+        await change.finish()
+
+
+async def _add_turn(change: Change, message: str, reply: str, moment: datetime) -> None:
+    position = change.conversation.item_count
+    turn = Turn(
+        conversation_id=change.conversation.id,
+        position=position,
+        status=TurnStatus.COMPLETED,
+        steps=1,
+        created_at=moment,
+        ended_at=moment,
+    )
+    change.set(latest_turn_id=turn.id)
+    await change.save_turn(turn)
+    sent: dict[str, object] = {"attachment_ids": [], "client_key": None, "was_queued": False}
+    await change.add_item(ItemKind.USER_MESSAGE, text=message, data=sent, created_at=moment)
+    await change.add_item(ItemKind.AGENT_MESSAGE, text=reply, data={"step": position + 1}, created_at=moment)

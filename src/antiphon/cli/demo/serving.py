@@ -1,0 +1,50 @@
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from pathlib import Path
+
+from antiphon.agent.demo.scenes import DOMAINS
+from antiphon.cli.demo.seeding import Seeding
+from antiphon.engine.accounts import Accounts
+from antiphon.engine.storage.opening import open_database, sole_server
+from antiphon.engine.store import Store
+from antiphon.models.accounts import ServerSecret
+from antiphon.models.agents import Agent
+from antiphon.server.serving import Server, open_server
+from antiphon.settings.loading import SetupError
+from antiphon.settings.server import Settings
+
+MARK = "demo"
+PAGE = b"These notes come from a page that the demo serves itself. The data set has 60,000 images."
+
+
+@asynccontextmanager
+async def open_demo(settings: Settings, *, config_file: Path) -> AsyncIterator[Server]:
+    await _claim_database(settings)
+    # The network script passes the real gate to a page on this machine, so it works offline.
+    async with await asyncio.start_server(_serve_page, "127.0.0.1") as site:
+        hosts = dict.fromkeys(DOMAINS, f"127.0.0.1:{site.sockets[0].getsockname()[1]}")
+        sandbox = settings.sandbox.model_copy(update={"hosts": settings.sandbox.hosts | hosts})
+        settings = settings.model_copy(update={"sandbox": sandbox})
+        async with open_server(settings, config_file=config_file) as server:
+            await Seeding(server.engine).seed_once()
+            yield server
+
+
+async def _claim_database(settings: Settings) -> None:
+    """Before the engine starts, or the script would take up a real server's turns."""
+    with sole_server(settings):
+        async with open_database(settings) as database:
+            if await Agent.exists() and not await ServerSecret.exists(name=MARK):
+                raise SetupError(
+                    "That database belongs to a real server, so the demo will not use it. "
+                    "Leave out --data-dir and --database, or name new ones."
+                )
+            await Accounts(Store(database, settings)).server_secret(MARK)
+
+
+async def _serve_page(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with closing(writer), suppress(OSError, EOFError, asyncio.LimitOverrunError):
+        await reader.readuntil(b"\r\n\r\n")
+        head = f"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: {len(PAGE)}\r\n"
+        writer.write(f"{head}Connection: close\r\n\r\n".encode() + PAGE)

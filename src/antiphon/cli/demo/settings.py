@@ -1,0 +1,31 @@
+from platformdirs import user_data_path
+
+from antiphon.agent.demo import model
+from antiphon.settings.agents import AgentSettings
+from antiphon.settings.model import ModelSettings
+from antiphon.settings.server import DEFAULT, Settings
+
+AGENT = AgentSettings(
+    name="Scripted demo",
+    description="Plays fixed scripts, chosen by a message's first word. It is not an AI.",
+)
+
+
+def demo_settings(settings: Settings, *, has_data_dir: bool, has_database: bool) -> Settings:
+    """Only a flag says where a demo's data goes: a variable or a file may be meant for the real server."""
+    return settings.model_copy(
+        update={
+            "data_dir": settings.data_dir if has_data_dir else user_data_path("antiphon-demo"),
+            "database": settings.database if has_database else None,
+            "model": None,
+            "model_url": None,
+            "model_api_key": None,
+            "models": {DEFAULT: ModelSettings(name=model.NAME)},
+            "title_model": None,
+            "user_models": [DEFAULT],
+            "agents": {DEFAULT: AGENT},
+            "mcp": {},
+            "trackers": {},
+            "sso": None,
+        }
+    )
