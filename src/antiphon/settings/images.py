@@ -1,0 +1,16 @@
+from pydantic import PositiveFloat, PositiveInt
+
+from antiphon.settings.section import Section
+
+
+class ImageSettings(Section):
+    max_bytes: PositiveInt = 20 * 1024 * 1024
+    """One upload."""
+    max_pixels: PositiveInt = 64_000_000
+    """One upload's width times its height."""
+    max_side: PositiveInt = 1568
+    """Longer images are scaled down to this many pixels."""
+    max_unused: PositiveInt = 200
+    """One user's uploads that are attached to nothing yet."""
+    keep_unused_hours: PositiveFloat = 24
+    """How long an image stays that no draft or message uses."""
