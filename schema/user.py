@@ -4,10 +4,13 @@ from uuid import UUID
 import strawberry
 
 from antiphon.engine.history import unread_count
-from antiphon.models import accounts
+from antiphon.models import accounts, automations, webhooks
+from antiphon.schema.automation import Automation
 from antiphon.schema.context import Context, Info
 from antiphon.schema.describe import column, field, object_type
 from antiphon.schema.node import Node
+from antiphon.schema.paging import After, Connection, First, newest_first
+from antiphon.schema.webhook import Webhook
 
 
 @object_type
@@ -23,6 +26,20 @@ class User(Node):
         """How many conversations are unread, not counting archived ones."""
         await info.context.inbox_sequence()
         return await unread_count(self.row)
+
+    @field
+    async def automations(self, info: Info, first: First = 50, after: After = None) -> Connection[Automation]:
+        """The prompts that run by themselves for this user, the newest first."""
+        return await newest_first(
+            info.context, automations.Automation.filter(owner_id=self.row.id), Automation, first, after
+        )
+
+    @field
+    async def webhooks(self, info: Info, first: First = 50, after: After = None) -> Connection[Webhook]:
+        """The URLs that are sent this user's notifications, the newest first."""
+        return await newest_first(
+            info.context, webhooks.Webhook.filter(owner_id=self.row.id), Webhook, first, after
+        )
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:

@@ -8,6 +8,8 @@ from antiphon.agent.model import Model
 from antiphon.engine.accounts import Accounts
 from antiphon.engine.agents import Agents
 from antiphon.engine.attachments import Attachments
+from antiphon.engine.automations.scheduler import Scheduler
+from antiphon.engine.automations.service import Automations
 from antiphon.engine.conversations import Conversations
 from antiphon.engine.drafts import Drafts
 from antiphon.engine.feeds import Feeds
@@ -33,6 +35,9 @@ from antiphon.engine.tools.tool import tool
 from antiphon.engine.tools.toolbox import Toolbox
 from antiphon.engine.tracking.service import Tracking
 from antiphon.engine.turns import Turns
+from antiphon.engine.webhooks.courier import Courier
+from antiphon.engine.webhooks.sending import Sender
+from antiphon.engine.webhooks.service import Webhooks
 from antiphon.engine.workers import Tasks, keep_doing, log_failure
 from antiphon.sandbox.addresses import Resolver
 from antiphon.sandbox.sandbox import Sandbox
@@ -65,6 +70,11 @@ class Engine:
         self.search = Search(store)
         self.projects = Projects(store)
         self.memories = Memories(store)
+        sender = Sender(store.settings, resolver)
+        self.webhooks = Webhooks(store, sender)
+        self._courier = Courier(store, sender)
+        self._scheduler = Scheduler(store, attachments, self.tracking)
+        self.automations = Automations(store, attachments, self._scheduler)
 
         tools = [
             tool(ask_user),
@@ -72,7 +82,7 @@ class Engine:
             *memory_tools(self.memories),
             *self.tracking.tools(),
         ]
-        self.toolbox = Toolbox(tools, has_shell=sandbox.shell_problem is None)
+        self.toolbox = Toolbox(store.settings, tools, has_shell=sandbox.shell_problem is None)
         self.agents = Agents(store, self.toolbox.names)
         self._ticker = Ticker(store)
         self.runner = Runner(store, Equipment(models, self.toolbox, attachments, self._ticker))
@@ -86,14 +96,15 @@ class Engine:
         if not store.database.is_shared:
             await self.runner.expire_leases()
         workers: Tasks[object] = Tasks(store)
-        async with self.tracking.connected():
+        async with self.tracking.connected(), self.toolbox.connected():
             try:
                 self._start_workers(workers)
                 yield
             finally:
                 await workers.cancel()
                 await store.drain()
-                await self._titles.tasks.cancel()
+                for service in (self._titles, self._courier, self._scheduler):
+                    await service.tasks.cancel()
                 try:
                     await self.runner.hand_over()
                 except Exception as error:
@@ -112,6 +123,8 @@ class Engine:
         repeat(self.runner.start_waiting, poll, Signal.TURNS)
         repeat(self.runner.renew_leases, self.settings.lease_seconds / 10)
         repeat(self._titles.start_waiting, poll, Signal.TITLES)
+        repeat(self._courier.start_due, poll, Signal.DELIVERIES)
+        repeat(self._scheduler.start_due, poll)
         repeat(self._housekeeping.clear_deleted, chore, Signal.DELETIONS)
         repeat(self._housekeeping.prune, chore)
         repeat(self.attachments.expire, chore)

@@ -31,7 +31,6 @@ class Signal(StrEnum):
     TURNS = auto()
     TITLES = auto()
     DELIVERIES = auto()
-    AUTOMATIONS = auto()
     DELETIONS = auto()
 
 
@@ -147,6 +146,6 @@ def command(
 def locked(rows: QuerySet[M], *, skip_busy: bool = False) -> QuerySet[M]:
     """Lock in id order, and leave the key free for inserts that refer to it: anything else can deadlock.
 
-    Tables are locked in this order: automations, projects, conversations, users.
+    Tables are locked in this order: projects, automations, conversations, users.
     """
     return rows.order_by("id").select_for_update(no_key=True, skip_locked=skip_busy)
