@@ -1,22 +1,63 @@
+from datetime import datetime
+from enum import StrEnum, auto
 from typing import Any
 from uuid import UUID
 
 from tortoise import fields
 
+from antiphon.models.accounts import User
 from antiphon.models.base import Row
 from antiphon.models.conversations import Conversation
 
 
+class Image(Row):
+    """As browsers and models get it. The upload itself is not kept."""
+
+    owner: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User")
+    owner_id: UUID
+    is_attached = fields.BooleanField(default=False)
+    """It has been attached, and goes when its last attachment does."""
+    name = fields.TextField()
+    media_type = fields.CharField(32)
+    width = fields.IntField()
+    height = fields.IntField()
+    content = fields.BinaryField()
+
+    class Meta:
+        table = "image"
+        indexes = (("is_attached", "owner_id", "created_at"),)
+
+
+class AttachmentKind(StrEnum):
+    """Each comment names the keys of `Attachment.data`."""
+
+    IMAGE = auto()  # width, height
+    RUN = auto()  # key
+    PANEL = auto()  # title, metrics, runs, first_step, last_step
+    TRACE = auto()  # key
+    EVALUATION = auto()  # key
+    EXAMPLE = auto()  # key, evaluations
+
+
 class Attachment(Row):
-    """Never changes. Drafts and messages of its conversation list it by id."""
+    """What it stands for never changes. Drafts and messages of its conversation list it by id."""
 
     conversation: fields.ForeignKeyRelation[Conversation] = fields.ForeignKeyField("antiphon.Conversation")
     conversation_id: UUID
     identity = fields.CharField(64)
     """The same for two attachments of the same thing."""
-    kind = fields.CharField(32)
+    kind = fields.CharEnumField(AttachmentKind, max_length=32)
     label = fields.TextField()
     data: fields.Field[dict[str, Any]] = fields.JSONField(default=dict)
+    project_id: UUID | None = fields.UUIDField(null=True)
+    """Whose tracker holds its source. Not a foreign key: an attachment outlives its source."""
+    image: fields.ForeignKeyNullableRelation[Image] = fields.ForeignKeyField(
+        "antiphon.Image", null=True, db_index=True
+    )
+    image_id: UUID | None
+    may_expire = fields.BooleanField(default=False, db_index=True)
+    """It is an image that has not been seen in the transcript yet."""
+    unused_since: datetime | None = fields.DatetimeField(null=True)
 
     class Meta:
         table = "attachment"

@@ -1,23 +1,28 @@
 from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cache
+from typing import ClassVar
 from uuid import UUID
 
 import strawberry
-from strawberry import ID
+from strawberry import ID, Maybe
 
 from antiphon.engine.attachments import AttachmentRequest
-from antiphon.engine.ids import public_id, row_id
+from antiphon.engine.ids import public_id
 from antiphon.models import attachments
+from antiphon.models.attachments import AttachmentKind
 from antiphon.schema.context import Context
-from antiphon.schema.describe import attribute, column, field, interface, one_of_input
-from antiphon.schema.node import Stored
+from antiphon.schema.describe import attribute, column, field, input_type, interface, one_of_input
+from antiphon.schema.node import Stored, descendants
 
 
 @interface
 class Attachment(Stored):
     """Context on a message: an image, a run, a panel, a trace, an evaluation, or one of its examples."""
 
+    attachment_kind: ClassVar[AttachmentKind]
     row: strawberry.Private[attachments.Attachment]
-    label: str = column("The text of its tag in a composer.")
+    label: str = column("The text of its tag in a composer. It stays when the source has gone.")
 
     @field
     def id(self) -> ID:
@@ -25,31 +30,56 @@ class Attachment(Stored):
         return ID(public_id("attachment", self.row.id))
 
 
+@input_type
+class PanelInput:
+    """A chart of the host application, by what it shows. The server reads the numbers itself."""
+
+    title: str = attribute("Up to 255 characters.")
+    metrics: list[str] = attribute("From 1 to 20 names.")
+    run_ids: list[ID] = attribute("From 1 to 50 runs of one project.")
+    first_step: float | None = attribute("The first step in view.", default=None)
+    last_step: float | None = attribute("The last step in view.", default=None)
+
+
+@input_type
+class ExampleInput:
+    """One example, across the evaluations that are being compared."""
+
+    evaluation_ids: list[ID] = attribute("From 1 to 10 evaluations of one project.")
+    key: str = attribute("Its `Example.key`.")
+
+
 @one_of_input
 class AttachmentInput:
     """Exactly one field."""
 
-    attachment_id: strawberry.Maybe[ID] = attribute(
+    attachment_id: Maybe[ID] = attribute(
         "One of the viewer's attachments: in a draft, on a message, or just taken off either."
     )
+    image_id: Maybe[ID] = attribute("The `id` that `POST /images` answered.")
+    run_id: Maybe[ID] = attribute("A `Run`, as from the @ picker.")
+    trace_id: Maybe[ID] = attribute("A `Trace`.")
+    evaluation_id: Maybe[ID] = attribute("An `Evaluation`.")
+    panel: Maybe[PanelInput] = attribute("A chart that the user is looking at.")
+    example: Maybe[ExampleInput] = attribute("One example of one or more evaluations.")
 
 
 def attachment_requests(inputs: Sequence[AttachmentInput]) -> list[AttachmentRequest]:
     return [
         {
-            "attachment_id": row_id(
-                "attachment",
-                given.attachment_id.value if given.attachment_id else "",
-                "attachments",
-                str(index),
-            )
+            name: asdict(given.value) if isinstance(given.value, PanelInput | ExampleInput) else given.value
+            for name, given in vars(each).items()
+            if given is not None
         }
-        for index, given in enumerate(inputs)
+        for each in inputs
     ]
 
 
 async def load_attachments(context: Context, attachment_ids: Sequence[str]) -> list[Attachment]:
-    rows = await context.find_all(
-        attachments.Attachment, [UUID(attachment_id) for attachment_id in attachment_ids]
-    )
-    return [Attachment(row=row) for row in rows]
+    rows = await context.find_all(attachments.Attachment, [UUID(each) for each in attachment_ids])
+    return [_types_by_kind()[row.kind](row=row) for row in rows]
+
+
+@cache
+def _types_by_kind() -> dict[AttachmentKind, type[Attachment]]:
+    return {each.attachment_kind: each for each in descendants(Attachment)}

@@ -1,6 +1,7 @@
 from tortoise import migrations
 from tortoise.migrations import operations as ops
 import functools
+from antiphon.models.attachments import AttachmentKind
 from antiphon.models.automations import FiringStatus, TriggerKind
 from antiphon.models.base import new_id, now
 from antiphon.models.conversations import ConversationStatus, TitleSource
@@ -9,6 +10,7 @@ from antiphon.models.transcript import ItemKind, ItemStatus, Rating, TurnStatus
 from antiphon.models.webhooks import DeliveryStatus
 from json import dumps, loads
 from tortoise.fields.base import OnDelete
+from uuid import uuid4
 from tortoise import fields
 from tortoise.indexes import Index
 
@@ -56,6 +58,22 @@ class Migration(migrations.Migration):
             bases=['Row'],
         ),
         ops.CreateModel(
+            name='Image',
+            fields=[
+                ('id', fields.UUIDField(primary_key=True, default=new_id, unique=True, db_index=True)),
+                ('created_at', fields.DatetimeField(default=now, auto_now=False, auto_now_add=False)),
+                ('owner', fields.ForeignKeyField('antiphon.User', source_field='owner_id', db_constraint=True, to_field='id', on_delete=OnDelete.CASCADE)),
+                ('is_attached', fields.BooleanField(default=False)),
+                ('name', fields.TextField(unique=False)),
+                ('media_type', fields.CharField(max_length=32)),
+                ('width', fields.IntField()),
+                ('height', fields.IntField()),
+                ('content', fields.BinaryField()),
+            ],
+            options={'table': 'image', 'app': 'antiphon', 'indexes': [Index(fields=['is_attached', 'owner_id', 'created_at'])], 'pk_attr': 'id', 'table_description': 'As browsers and models get it. The upload itself is not kept.'},
+            bases=['Row'],
+        ),
+        ops.CreateModel(
             name='Project',
             fields=[
                 ('id', fields.UUIDField(primary_key=True, default=new_id, unique=True, db_index=True)),
@@ -89,6 +107,16 @@ class Migration(migrations.Migration):
             ],
             options={'table': 'automation', 'app': 'antiphon', 'pk_attr': 'id'},
             bases=['Row'],
+        ),
+        ops.CreateModel(
+            name='Catalog',
+            fields=[
+                ('id', fields.UUIDField(primary_key=True, default=uuid4, unique=True, db_index=True)),
+                ('project', fields.ForeignKeyField('antiphon.Project', source_field='project_id', db_index=True, db_constraint=True, to_field='id', on_delete=OnDelete.CASCADE)),
+                ('names_version', fields.BigIntField()),
+            ],
+            options={'table': 'catalog', 'app': 'antiphon', 'pk_attr': 'id', 'table_description': "Every write to a project's tracker is made under this row's lock."},
+            bases=['Model'],
         ),
         ops.CreateModel(
             name='Conversation',
@@ -138,11 +166,15 @@ class Migration(migrations.Migration):
                 ('created_at', fields.DatetimeField(default=now, auto_now=False, auto_now_add=False)),
                 ('conversation', fields.ForeignKeyField('antiphon.Conversation', source_field='conversation_id', db_constraint=True, to_field='id', on_delete=OnDelete.CASCADE)),
                 ('identity', fields.CharField(max_length=64)),
-                ('kind', fields.CharField(max_length=32)),
+                ('kind', fields.CharEnumField(description='IMAGE: image\nRUN: run\nPANEL: panel\nTRACE: trace\nEVALUATION: evaluation\nEXAMPLE: example', enum_type=AttachmentKind, max_length=32)),
                 ('label', fields.TextField(unique=False)),
                 ('data', fields.JSONField(default=dict, encoder=functools.partial(dumps, separators=(',', ':')), decoder=loads)),
+                ('project_id', fields.UUIDField(null=True)),
+                ('image', fields.ForeignKeyField('antiphon.Image', source_field='image_id', null=True, db_index=True, db_constraint=True, to_field='id', on_delete=OnDelete.CASCADE)),
+                ('may_expire', fields.BooleanField(default=False, db_index=True)),
+                ('unused_since', fields.DatetimeField(null=True, auto_now=False, auto_now_add=False)),
             ],
-            options={'table': 'attachment', 'app': 'antiphon', 'unique_together': (('conversation', 'identity'),), 'pk_attr': 'id', 'table_description': 'Never changes. Drafts and messages of its conversation list it by id.'},
+            options={'table': 'attachment', 'app': 'antiphon', 'unique_together': (('conversation', 'identity'),), 'pk_attr': 'id', 'table_description': 'What it stands for never changes. Drafts and messages of its conversation list it by id.'},
             bases=['Row'],
         ),
         ops.CreateModel(
@@ -292,6 +324,73 @@ class Migration(migrations.Migration):
                 ('sequence', fields.BigIntField()),
             ],
             options={'table': 'tombstone', 'app': 'antiphon', 'indexes': [Index(fields=['owner_id', 'sequence'])], 'pk_attr': 'id', 'table_description': "All that remains of a deleted conversation. It has the conversation's id."},
+            bases=['Row'],
+        ),
+        ops.CreateModel(
+            name='TrackedEvaluation',
+            fields=[
+                ('id', fields.UUIDField(primary_key=True, default=new_id, unique=True, db_index=True)),
+                ('created_at', fields.DatetimeField(default=now, auto_now=False, auto_now_add=False)),
+                ('project', fields.ForeignKeyField('antiphon.Project', source_field='project_id', db_constraint=True, to_field='id', on_delete=OnDelete.CASCADE)),
+                ('name', fields.CharField(max_length=250)),
+                ('version', fields.BigIntField()),
+                ('totals', fields.TextField(unique=False)),
+            ],
+            options={'table': 'tracked_evaluation', 'app': 'antiphon', 'unique_together': (('project', 'name'),), 'pk_attr': 'id'},
+            bases=['Row'],
+        ),
+        ops.CreateModel(
+            name='TrackedExample',
+            fields=[
+                ('id', fields.BigIntField(generated=True, primary_key=True, unique=True, db_index=True)),
+                ('evaluation', fields.ForeignKeyField('antiphon.TrackedEvaluation', source_field='evaluation_id', db_constraint=True, to_field='id', on_delete=OnDelete.CASCADE)),
+                ('key', fields.CharField(max_length=250)),
+                ('content', fields.TextField(unique=False)),
+            ],
+            options={'table': 'tracked_example', 'app': 'antiphon', 'unique_together': (('evaluation', 'key'),), 'indexes': [Index(fields=['evaluation_id', 'id'])], 'pk_attr': 'id'},
+            bases=['Model'],
+        ),
+        ops.CreateModel(
+            name='TrackedRun',
+            fields=[
+                ('id', fields.UUIDField(primary_key=True, default=new_id, unique=True, db_index=True)),
+                ('created_at', fields.DatetimeField(default=now, auto_now=False, auto_now_add=False)),
+                ('project', fields.ForeignKeyField('antiphon.Project', source_field='project_id', db_constraint=True, to_field='id', on_delete=OnDelete.CASCADE)),
+                ('name', fields.CharField(max_length=250)),
+                ('version', fields.BigIntField()),
+                ('state', fields.CharField(max_length=32)),
+                ('started_at', fields.DatetimeField(auto_now=False, auto_now_add=False)),
+                ('ended_at', fields.DatetimeField(null=True, auto_now=False, auto_now_add=False)),
+                ('config', fields.TextField(unique=False)),
+                ('summary', fields.TextField(unique=False)),
+            ],
+            options={'table': 'tracked_run', 'app': 'antiphon', 'unique_together': (('project', 'name'),), 'indexes': [Index(fields=['project_id', 'started_at', 'id']), Index(fields=['project_id', 'state']), Index(fields=['project_id', 'ended_at'])], 'pk_attr': 'id'},
+            bases=['Row'],
+        ),
+        ops.CreateModel(
+            name='PointBlock',
+            fields=[
+                ('id', fields.BigIntField(generated=True, primary_key=True, unique=True, db_index=True)),
+                ('run', fields.ForeignKeyField('antiphon.TrackedRun', source_field='run_id', db_constraint=True, to_field='id', on_delete=OnDelete.CASCADE)),
+                ('metric', fields.CharField(max_length=250)),
+                ('first_step', fields.BigIntField()),
+                ('last_step', fields.BigIntField()),
+                ('points', fields.BinaryField()),
+            ],
+            options={'table': 'point_block', 'app': 'antiphon', 'indexes': [Index(fields=['run_id', 'metric', 'last_step', 'first_step'])], 'pk_attr': 'id', 'table_description': "A stretch of one metric's history. A metric's blocks never overlap."},
+            bases=['Model'],
+        ),
+        ops.CreateModel(
+            name='TrackedTrace',
+            fields=[
+                ('id', fields.UUIDField(primary_key=True, default=new_id, unique=True, db_index=True)),
+                ('created_at', fields.DatetimeField(default=now, auto_now=False, auto_now_add=False)),
+                ('project', fields.ForeignKeyField('antiphon.Project', source_field='project_id', db_constraint=True, to_field='id', on_delete=OnDelete.CASCADE)),
+                ('key', fields.CharField(max_length=250)),
+                ('summary', fields.TextField(unique=False)),
+                ('spans', fields.TextField(unique=False)),
+            ],
+            options={'table': 'tracked_trace', 'app': 'antiphon', 'unique_together': (('project', 'key'),), 'indexes': [Index(fields=['project_id', 'id'])], 'pk_attr': 'id'},
             bases=['Row'],
         ),
         ops.CreateModel(

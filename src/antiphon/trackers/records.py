@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
@@ -22,6 +24,7 @@ from antiphon.trackers.values import Example, RunState, Score, Span, Trace, key_
 
 LONGEST_NAME = 250
 LARGEST_RECORD_BYTES = 5_000_000
+_DEEPEST_JSON = 64
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -48,6 +51,19 @@ def _in_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _checked_json(value: Any) -> Any:
+    """What is stored must be readable again, and the parser that reads it has a limit on depth."""
+    level, depth = [value], 0
+    while level := [inner for each in level if isinstance(each, dict | list) for inner in _contents(each)]:
+        if (depth := depth + 1) > _DEEPEST_JSON:
+            raise ValueError(f"a value is nested more than {_DEEPEST_JSON} levels deep")
+    return strict_json(value)
+
+
+def _contents(container: dict[str, Any] | list[Any]) -> Iterable[Any]:
+    return container.values() if isinstance(container, dict) else container
+
+
 def _as_state(text: Any) -> Any:
     """W&B calls a run that stopped reporting "crashed"."""
     return text.strip().lower().replace("crashed", "failed") if isinstance(text, str) else text
@@ -55,8 +71,8 @@ def _as_state(text: Any) -> Any:
 
 Name = Annotated[str, AfterValidator(checked_name)]
 Instant = Annotated[datetime, AfterValidator(_in_utc)]
-Json = Annotated[Any, AfterValidator(strict_json)]
-JsonObject = Annotated[dict[str, Any], AfterValidator(strict_json)]
+Json = Annotated[Any, AfterValidator(_checked_json)]
+JsonObject = Annotated[dict[str, Any], AfterValidator(_checked_json)]
 
 
 def explain(error: ValidationError) -> str:
@@ -156,6 +172,21 @@ class ExampleRecord(_Record):
     def result(self) -> Example:
         scores = [Score(name, value, self.comments.get(name)) for name, value in self.scores.items()]
         return Example(self.key, self.inputs, self.expected, self.prediction, scores, self.trace)
+
+
+class ExampleKeys:
+    """Repeated trials of the same inputs, given together, are examples of their own."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[tuple[str, str]] = Counter()
+
+    def told_apart(self, record: ExampleRecord) -> ExampleRecord:
+        self._seen[identity := (record.evaluation, record.key)] += 1
+        if self._seen[identity] == 1:
+            return record
+        if record.example:
+            raise ValueError(f'"{record.evaluation}" already has an example "{record.example}" above')
+        return record.model_copy(update={"example": f"{record.key}-{self._seen[identity]}"})
 
 
 Record = PointRecord | RunRecord | TraceRecord | ExampleRecord

@@ -14,6 +14,11 @@ class TrackerError(Exception):
     """The tracker could not answer. The message is fit for a user: it holds no address or credential."""
 
 
+class BadCursor(TrackerError):
+    def __init__(self) -> None:
+        super().__init__("That is not a cursor of this list.")
+
+
 class Tracker(Protocol):
     """One project's runs, traces and evaluations.
 
@@ -53,10 +58,11 @@ class Tracker(Protocol):
     async def example(self, evaluation_key: str, key: str) -> Example | None: ...
 
 
-async def read_pages(fetch: Callable[[int, str | None], Awaitable[Page[T]]], limit: int) -> Page[T]:
+async def read_pages(
+    fetch: Callable[[int, str | None], Awaitable[Page[T]]], limit: int, after: str | None = None
+) -> Page[T]:
     """Up to `limit` entries of a list, however many pages that takes."""
     entries: list[T] = []
-    after = None
     while True:
         page = await fetch(min(500, limit - len(entries)), after)
         entries += page.entries
@@ -70,5 +76,5 @@ def offset_of(after: str | None) -> int:
     if after is None:
         return 0
     if not (after.isdecimal() and len(after) < 16):
-        raise TrackerError("That is not a cursor of this list.")
+        raise BadCursor
     return int(after)

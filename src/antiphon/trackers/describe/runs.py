@@ -22,8 +22,8 @@ def describe_run(run: Run, limit: int = 1600) -> str:
     )
 
 
-def run_line(run: Run, metrics: Sequence[str] = ()) -> str:
-    names = [name for name in metrics or run.summary if name in run.summary]
+def run_line(run: Run, first_metric: str | None = None) -> str:
+    names = sorted(run.summary, key=lambda name: name != first_metric)
     values = (f"{literal(name)}={number(run.summary[name].value)}" for name in names)
     return f"{run_heading(run)}; {fitted(values, len(names), 200)}"
 

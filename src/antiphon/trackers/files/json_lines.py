@@ -1,6 +1,5 @@
 """JSON Lines. Each line is a row of metrics, a run, a trace or an evaluation's example."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from functools import lru_cache, partial
@@ -11,13 +10,13 @@ from pydantic_core import from_json
 from antiphon.trackers.files.layout import ValueColumn, step_column, value_columns
 from antiphon.trackers.files.rows import Cell, PointReader
 from antiphon.trackers.files.source import Source
-from antiphon.trackers.records import ExampleRecord, Record, RunRecord, TraceRecord
+from antiphon.trackers.records import ExampleKeys, ExampleRecord, Record, RunRecord, TraceRecord
 
 
 def read_json_lines(source: Source) -> Iterator[Record]:
     reader = PointReader(source, ".")
     columns_of = lru_cache(maxsize=256)(partial(_columns, source))
-    examples: Counter[tuple[str, str]] = Counter()
+    keys = ExampleKeys()
     with closing(source.lines()) as lines:
         for line in lines:
             if not line.strip():
@@ -26,7 +25,7 @@ def read_json_lines(source: Source) -> Iterator[Record]:
             if isinstance(fields.get("spans"), list):
                 yield TraceRecord.model_validate(fields)
             elif isinstance(fields.get("evaluation"), str):
-                yield _told_apart(ExampleRecord.model_validate(fields), examples)
+                yield keys.told_apart(ExampleRecord.model_validate(fields))
             elif "run" in fields and fields.keys() <= RunRecord.model_fields.keys():
                 yield RunRecord.model_validate(fields)
             else:
@@ -67,14 +66,3 @@ def _cells(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Cell
             yield f"{prefix}{key}", "{…}" if isinstance(value, dict) else "[…]"
         else:
             yield f"{prefix}{key}", value
-
-
-def _told_apart(record: ExampleRecord, seen: Counter[tuple[str, str]]) -> ExampleRecord:
-    """Repeated trials of the same inputs are examples of their own."""
-    identity = record.evaluation, record.key
-    seen[identity] += 1
-    if seen[identity] == 1:
-        return record
-    if record.example:
-        raise ValueError(f'"{record.evaluation}" already has an example "{record.example}" in this file')
-    return record.model_copy(update={"example": f"{record.key}-{seen[identity]}"})

@@ -8,6 +8,16 @@ from antiphon.trackers.files.json_lines import read_json_lines
 from antiphon.trackers.files.source import Source
 from antiphon.trackers.files.tables import read_table
 from antiphon.trackers.records import Record, explain
+from antiphon.trackers.spool import Spool
+
+
+def read_into(spool: Spool, source: Source) -> None:
+    with closing(read_records(source)) as records:
+        try:
+            for record in records:
+                spool.add(record)
+        except ValueError as error:
+            raise source.fault(str(error)) from error
 
 
 def read_records(source: Source) -> Generator[Record]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from antiphon.trackers.records import LARGEST_RECORD_BYTES
 
@@ -23,7 +22,7 @@ class ReadOptions:
     metric: str | None = None
     """The metric's name, for a column called Value."""
     step_column: str | None = None
-    decimal: Literal[".", ","] | None = None
+    decimal: str | None = None
     encoding: str = "utf-8-sig"
 
 

@@ -1,0 +1,133 @@
+"""What a training script calls."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import strawberry
+from pydantic import ValidationError
+from strawberry import ID
+
+from antiphon.engine.refusal import Code, Refusal
+from antiphon.engine.text import storable_json
+from antiphon.resolvers.fields import mutation
+from antiphon.schema import recording as given
+from antiphon.schema.context import Context, Info
+from antiphon.schema.evaluation import Evaluation
+from antiphon.schema.payload import DeletePayload
+from antiphon.schema.project import Project
+from antiphon.schema.recording import EvaluationPayload, RunPayload, TracePayload
+from antiphon.schema.run import Run
+from antiphon.schema.trace import Trace
+from antiphon.schema.tracked import Tracked
+from antiphon.trackers import records
+from antiphon.trackers.records import ExampleRecord, PointRecord, RunRecord, TraceRecord
+from antiphon.trackers.values import RunState
+
+
+@strawberry.type
+class Mutation:
+    @mutation
+    async def start_run(self, info: Info, input: given.StartRunInput) -> RunPayload:
+        """Starts a run in the built-in tracker, or resumes the one of that name."""
+        engine, viewer = info.context.actor
+        project_id = Project.decode(input.project_id, "projectId")
+        with _checking("name"):
+            name = records.checked_name(input.name)
+        with _checking("config"):
+            run = RunRecord.model_validate(_fields(run=name, state=RunState.RUNNING, config=input.config))
+        await engine.tracking.recording.record(viewer, project_id, [run])
+        return RunPayload(run=await Run.fetch(info.context, project_id, name))
+
+    @mutation
+    async def log_metrics(self, info: Info, input: given.LogMetricsInput) -> RunPayload:
+        """Adds points to a run: all of them, or none."""
+        engine, viewer = info.context.actor
+        project_id, name = Run.reference(input.run_id)
+        points = []
+        for index, point in enumerate(input.points):
+            with _checking("points", str(index)):
+                metric, step = records.checked_name(point.metric), records.checked_step(point.step)
+            points.append(PointRecord(name, metric, step, math.nan if point.value is None else point.value))
+        await engine.tracking.recording.record(viewer, project_id, points, run=name)
+        return RunPayload(run=await Run.fetch(info.context, project_id, name))
+
+    @mutation
+    async def finish_run(self, info: Info, input: given.FinishRunInput) -> RunPayload:
+        """Marks a run as ended."""
+        engine, viewer = info.context.actor
+        project_id, name = Run.reference(input.run_id)
+        if input.state is RunState.RUNNING:
+            raise Refusal(Code.INVALID, "A run cannot end as RUNNING. `startRun` resumes one.", "state")
+        ending = RunRecord.model_construct(run=name, state=input.state)
+        await engine.tracking.recording.record(viewer, project_id, [ending], run=name)
+        return RunPayload(run=await Run.fetch(info.context, project_id, name))
+
+    @mutation
+    async def log_trace(self, info: Info, input: given.LogTraceInput) -> TracePayload:
+        """Adds a trace to the built-in tracker."""
+        engine, viewer = info.context.actor
+        project_id = Project.decode(input.project_id, "projectId")
+        with _checking():
+            spans = [_fields(**_renamed(span, key="id", parent_key="parent_id")) for span in input.spans]
+            trace = TraceRecord.model_validate(_fields(trace=input.key, name=input.name, spans=spans))
+        await engine.tracking.recording.record(viewer, project_id, [trace])
+        return TracePayload(trace=await Trace.fetch(info.context, project_id, trace.trace))
+
+    @mutation
+    async def log_evaluation(self, info: Info, input: given.LogEvaluationInput) -> EvaluationPayload:
+        """Adds examples to an evaluation in the built-in tracker: all of them, or none."""
+        engine, viewer = info.context.actor
+        project_id = Project.decode(input.project_id, "projectId")
+        with _checking("name"):
+            name = records.checked_name(input.name)
+        if not input.examples:
+            raise Refusal(Code.INVALID, "There are no examples.", "examples")
+        examples, keys = [], records.ExampleKeys()
+        for index, example in enumerate(input.examples):
+            with _checking("examples", str(index)):
+                fields = _fields(evaluation=name, **_renamed(example, key="example", trace_key="trace"))
+                examples.append(keys.told_apart(ExampleRecord.model_validate(fields)))
+        await engine.tracking.recording.record(viewer, project_id, examples)
+        return EvaluationPayload(evaluation=await Evaluation.fetch(info.context, project_id, name))
+
+    @mutation
+    async def delete_run(self, info: Info, input: given.DeleteRunInput) -> DeletePayload:
+        """Deletes a run with its metrics. Attachments and charts of it stay."""
+        return await _delete(info.context, Run, input.run_id)
+
+    @mutation
+    async def delete_trace(self, info: Info, input: given.DeleteTraceInput) -> DeletePayload:
+        """Deletes a trace. Attachments of it stay."""
+        return await _delete(info.context, Trace, input.trace_id)
+
+    @mutation
+    async def delete_evaluation(self, info: Info, input: given.DeleteEvaluationInput) -> DeletePayload:
+        """Deletes an evaluation with its examples. Attachments and charts of it stay."""
+        return await _delete(info.context, Evaluation, input.evaluation_id)
+
+
+async def _delete(context: Context, what: type[Tracked], public: ID) -> DeletePayload:
+    await context.engine.tracking.recording.delete(context.viewer, what.prefix, what.reference(public))
+    return DeletePayload(deleted_id=public)
+
+
+def _renamed(input: object, **names: str) -> dict[str, Any]:
+    """An input's fields, under the names that they have in an import file."""
+    return {names.get(name, name): value for name, value in vars(input).items()}
+
+
+def _fields(**values: Any) -> Any:
+    return storable_json({name: value for name, value in values.items() if value is not None})
+
+
+@contextmanager
+def _checking(*field: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        cause = records.explain(error) if isinstance(error, ValidationError) else str(error)
+        raise Refusal(Code.INVALID, f"That cannot be recorded: {cause}.", *field) from error
+    except RecursionError as error:
+        raise Refusal(Code.LIMIT_REACHED, "A value is nested too deeply.", *field) from error

@@ -1,0 +1,166 @@
+"""The kinds of attachment."""
+
+import asyncio
+
+from strawberry import ID
+
+from antiphon.engine.ids import public_id
+from antiphon.engine.tracking.ids import tracked_id
+from antiphon.models import attachments
+from antiphon.models.attachments import AttachmentKind
+from antiphon.schema.attachment import Attachment
+from antiphon.schema.context import Info
+from antiphon.schema.describe import attribute, field, object_type
+from antiphon.schema.evaluation import Evaluation, Example
+from antiphon.schema.run import Run
+from antiphon.schema.trace import Trace
+
+
+@object_type
+class ImageAttachment(Attachment):
+    """An uploaded image, upright and scaled."""
+
+    attachment_kind = AttachmentKind.IMAGE
+
+    @field
+    def url(self, info: Info) -> str:
+        """For an `<img>` tag: it needs no header. It lasts at least a day; query again for a new one."""
+        assert self.row.image_id
+        return info.context.engine.links.signed(f"/images/{public_id('image', self.row.image_id)}")
+
+    @field
+    def width(self) -> int:
+        """In pixels."""
+        return int(self.row.data["width"])
+
+    @field
+    def height(self) -> int:
+        """In pixels."""
+        return int(self.row.data["height"])
+
+
+@object_type
+class RunAttachment(Attachment):
+    """A mention of a run."""
+
+    attachment_kind = AttachmentKind.RUN
+
+    @field
+    def run_id(self) -> ID:
+        """The run's id, whether or not it is still there."""
+        return _id("run", self.row, self.row.data["key"])
+
+    @field
+    async def run(self, info: Info) -> Run | None:
+        """Null if it has gone."""
+        return await Run.fetch(info.context, self.row.project_id, self.row.data["key"])
+
+
+@object_type
+class PanelAttachment(Attachment):
+    """A chart of the host application. Its title is the label."""
+
+    attachment_kind = AttachmentKind.PANEL
+
+    @field
+    def metrics(self) -> list[str]:
+        """The metrics that it shows."""
+        return list(self.row.data["metrics"])
+
+    @field
+    def run_ids(self) -> list[ID]:
+        """The runs that it shows, whether or not they are still there."""
+        return [_id("run", self.row, key) for key in self.row.data["runs"]]
+
+    @field
+    async def runs(self, info: Info) -> list[Run] | None:
+        """Those that are still there. Null, with an error, if the tracker is down."""
+        runs = (Run.fetch(info.context, self.row.project_id, key) for key in self.row.data["runs"])
+        return [run for run in await asyncio.gather(*runs) if run]
+
+    @field
+    def first_step(self) -> float | None:
+        """Null for the start."""
+        return _step(self.row.data["first_step"])
+
+    @field
+    def last_step(self) -> float | None:
+        """Null for the end."""
+        return _step(self.row.data["last_step"])
+
+
+@object_type
+class TraceAttachment(Attachment):
+    """A trace, with its spans."""
+
+    attachment_kind = AttachmentKind.TRACE
+
+    @field
+    def trace_id(self) -> ID:
+        """The trace's id, whether or not it is still there."""
+        return _id("trace", self.row, self.row.data["key"])
+
+    @field
+    async def trace(self, info: Info) -> Trace | None:
+        """Null if it has gone."""
+        return await Trace.fetch(info.context, self.row.project_id, self.row.data["key"])
+
+
+@object_type
+class EvaluationAttachment(Attachment):
+    """An evaluation, with its scores."""
+
+    attachment_kind = AttachmentKind.EVALUATION
+
+    @field
+    def evaluation_id(self) -> ID:
+        """The evaluation's id, whether or not it is still there."""
+        return _id("evaluation", self.row, self.row.data["key"])
+
+    @field
+    async def evaluation(self, info: Info) -> Evaluation | None:
+        """Null if it has gone."""
+        return await Evaluation.fetch(info.context, self.row.project_id, self.row.data["key"])
+
+
+@object_type
+class ExampleResult:
+    """An example as one of the compared evaluations saw it."""
+
+    evaluation: Evaluation = attribute("The evaluation.")
+    example: Example | None = attribute("Null if the evaluation does not have it.")
+
+
+@object_type
+class ExampleAttachment(Attachment):
+    """One example, with its predictions and scores across the compared evaluations."""
+
+    attachment_kind = AttachmentKind.EXAMPLE
+
+    @field
+    def key(self) -> str:
+        """Its `Example.key`."""
+        return str(self.row.data["key"])
+
+    @field
+    def evaluation_ids(self) -> list[ID]:
+        """The compared evaluations, whether or not they are still there."""
+        return [_id("evaluation", self.row, key) for key in self.row.data["evaluations"]]
+
+    @field
+    async def results(self, info: Info) -> list[ExampleResult] | None:
+        """For each evaluation that is still there. Null, with an error, if the tracker is down."""
+        return [
+            ExampleResult(evaluation=found, example=await found.find_example(self.row.data["key"]))
+            for key in self.row.data["evaluations"]
+            if (found := await Evaluation.fetch(info.context, self.row.project_id, key))
+        ]
+
+
+def _id(kind: str, row: attachments.Attachment, key: str) -> ID:
+    assert row.project_id
+    return ID(tracked_id(kind, row.project_id, key))
+
+
+def _step(step: int | None) -> float | None:
+    return None if step is None else float(step)

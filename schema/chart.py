@@ -1,0 +1,114 @@
+from functools import cached_property, partial
+from uuid import UUID
+
+import strawberry
+from strawberry import ID
+from strawberry.scalars import JSON
+
+from antiphon.engine.ids import row_id
+from antiphon.engine.tracking.ids import tracked_id
+from antiphon.engine.tracking.tools.charts import CHART
+from antiphon.models.transcript import ItemKind
+from antiphon.schema.context import Info
+from antiphon.schema.describe import column, describe_enum, field, object_type
+from antiphon.schema.item import Item
+from antiphon.schema.node import Stored
+from antiphon.schema.run import Run
+from antiphon.trackers import charts
+from antiphon.trackers.charts import ChartKind
+from antiphon.trackers.vega_lite import vega_lite
+
+describe_enum(
+    ChartKind,
+    "How a chart is drawn.",
+    LINE="Each series is a line over its `steps`.",
+    BAR="Each series has a bar in each of the chart's `categories`.",
+)
+
+
+@object_type
+class ChartSeries(Stored):
+    """One line, or one colour of bars."""
+
+    row: strawberry.Private[charts.ChartSeries]
+    project_id: strawberry.Private[UUID]
+    label: str = column("For the legend. No two in a chart are the same.")
+    metric: str | None = column("A line's metric; null for bars.")
+    steps: list[float] = column("A line's x values, in rising order; empty for bars.")
+    values: list[float | None] = column(
+        "One for each step or category. Null is a gap: NaN, infinity or none."
+    )
+    point_count: int = column(
+        "How many points the tracker had. Beyond the length of `values`, they were sampled."
+    )
+
+    @field
+    def run_id(self) -> ID | None:
+        """Its run, for highlighting it elsewhere on the page; null for an evaluation's bars."""
+        return ID(tracked_id("run", self.project_id, self.row.run_key)) if self.row.run_key else None
+
+    @field
+    async def run(self, info: Info) -> Run | None:
+        """Null if it has gone, and for an evaluation's bars."""
+        return await Run.fetch(info.context, self.project_id, self.row.run_key) if self.row.run_key else None
+
+    @field
+    def evaluation_id(self) -> ID | None:
+        """Its evaluation; null for a run's line or bars."""
+        key = self.row.evaluation_key
+        return ID(tracked_id("evaluation", self.project_id, key)) if key else None
+
+
+@object_type
+class Chart(Item):
+    """A chart that the agent drew. It keeps the tracker's numbers as they were then, at most 2,000."""
+
+    item_kind = ItemKind.CHART
+
+    @cached_property
+    def _chart(self) -> charts.Chart:
+        return CHART.validate_python(self.row.data)
+
+    @property
+    def _project_id(self) -> UUID:
+        return row_id("project", self.row.data["project_id"])
+
+    @field
+    def title(self) -> str:
+        """As the agent wrote it."""
+        return self._chart.title
+
+    @field
+    def chart_kind(self) -> ChartKind:
+        """Lines or bars."""
+        return self._chart.kind
+
+    @field
+    def x_label(self) -> str:
+        """The title of the x axis."""
+        return self._chart.x_label
+
+    @field
+    def y_label(self) -> str:
+        """The title of the y axis."""
+        return self._chart.y_label
+
+    @field
+    def is_log_scale(self) -> bool:
+        """The y axis is logarithmic. Values of zero or less are then gaps."""
+        return self._chart.is_log_scale
+
+    @field
+    def categories(self) -> list[str]:
+        """The groups along the x axis of a bar chart; empty for lines."""
+        return list(self._chart.categories)
+
+    @field
+    def series(self) -> list[ChartSeries]:
+        """At most 20."""
+        return [ChartSeries(row=series, project_id=self._project_id) for series in self._chart.series]
+
+    @field
+    def vega_lite(self) -> JSON:
+        """The whole chart as a Vega-Lite 6 specification. Each row of its data has a `runId`."""
+        return JSON(vega_lite(self._chart, partial(tracked_id, "run", self._project_id)))

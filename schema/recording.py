@@ -1,0 +1,146 @@
+"""What a training script sends to the built-in tracker, and what it gets back."""
+
+from datetime import datetime
+
+from strawberry import ID
+from strawberry.scalars import JSON
+
+from antiphon.schema.describe import attribute, input_type, object_type
+from antiphon.schema.evaluation import Evaluation
+from antiphon.schema.payload import Payload
+from antiphon.schema.project import ProjectInput
+from antiphon.schema.run import Run
+from antiphon.schema.trace import Trace
+from antiphon.trackers.values import RunState
+
+
+@input_type
+class SetProjectTrackerInput(ProjectInput):
+    """Where a project's runs, traces and evaluations come from."""
+
+    tracker: str | None = attribute("One of `Query.trackers`. Left out, the built-in tracker.", default=None)
+    experiment: str | None = attribute("The name of the MLflow experiment to read.", default=None)
+
+
+@input_type
+class StartRunInput(ProjectInput):
+    """A run to start or, if the project has one of this name, to resume."""
+
+    name: str = attribute("Up to 250 characters.")
+    config: JSON | None = attribute("An object. It is added to what the run has.", default=None)
+
+
+@input_type
+class PointInput:
+    """One value of one metric."""
+
+    metric: str = attribute("Up to 250 characters.")
+    step: float = attribute("A whole number. A value at the same step is replaced, so a retry is safe.")
+    value: float | None = attribute("Null for NaN and infinity, which JSON cannot carry.")
+
+
+@input_type
+class RunInput:
+    """Names a run."""
+
+    run_id: ID = attribute("A run of the built-in tracker.")
+
+
+@input_type
+class LogMetricsInput(RunInput):
+    """Points to add to a run."""
+
+    points: list[PointInput] = attribute("In any order.")
+
+
+@input_type
+class FinishRunInput(RunInput):
+    """How a run ended."""
+
+    state: RunState = attribute("Any but RUNNING.", default=RunState.FINISHED)
+
+
+@input_type
+class DeleteRunInput(RunInput):
+    """The run to delete."""
+
+
+@input_type
+class SpanInput:
+    """One step of a trace."""
+
+    key: str = attribute("Names it within its trace.")
+    parent_key: str | None = attribute("The `key` of the span that it is part of.", default=None)
+    name: str = attribute("What it did.")
+    kind: str | None = attribute("Such as LLM or TOOL.", default=None)
+    started_at: datetime | None = attribute("When it started.", default=None)
+    ended_at: datetime | None = attribute("When it ended.", default=None)
+    inputs: JSON | None = attribute("What it was given.", default=None)
+    outputs: JSON | None = attribute("What it gave.", default=None)
+    error: str | None = attribute("Why it failed.", default=None)
+    attributes: JSON | None = attribute("Anything else, as an object.", default=None)
+
+
+@input_type
+class LogTraceInput(ProjectInput):
+    """A whole trace."""
+
+    key: str = attribute("Your own id for it. A trace with the same key is replaced.")
+    name: str | None = attribute("Left out, that of the first span with no parent.", default=None)
+    spans: list[SpanInput] = attribute("From 1 to 10,000.")
+
+
+@input_type
+class DeleteTraceInput:
+    """The trace to delete."""
+
+    trace_id: ID = attribute("A trace of the built-in tracker.")
+
+
+@input_type
+class ExampleResultInput:
+    """One case, what was predicted for it, and how that scored."""
+
+    key: str | None = attribute("Names the case in every evaluation. Left out, its inputs do.", default=None)
+    inputs: JSON = attribute("What the application was given.")
+    expected: JSON | None = attribute("The right answer.", default=None)
+    prediction: JSON | None = attribute("What it answered.", default=None)
+    scores: JSON | None = attribute("An object of numbers, truth values or labels.", default=None)
+    comments: JSON | None = attribute("An object with the reason for any of the scores.", default=None)
+    trace_key: str | None = attribute("The `key` of the prediction's trace.", default=None)
+
+
+@input_type
+class LogEvaluationInput(ProjectInput):
+    """Examples to add to an evaluation, which is made if it is new."""
+
+    name: str = attribute("Up to 250 characters.")
+    examples: list[ExampleResultInput] = attribute("At least one. One with a known key replaces the earlier.")
+
+
+@input_type
+class DeleteEvaluationInput:
+    """The evaluation to delete."""
+
+    evaluation_id: ID = attribute("An evaluation of the built-in tracker.")
+
+
+@object_type
+class RunPayload(Payload):
+    """The result of writing to a run."""
+
+    run: Run | None = attribute("The run as it is now.", default=None)
+
+
+@object_type
+class TracePayload(Payload):
+    """The result of logging a trace."""
+
+    trace: Trace | None = attribute("The trace.", default=None)
+
+
+@object_type
+class EvaluationPayload(Payload):
+    """The result of logging examples."""
+
+    evaluation: Evaluation | None = attribute("The evaluation as it is now.", default=None)

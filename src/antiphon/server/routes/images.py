@@ -1,0 +1,40 @@
+"""Uploading images, and loading them again."""
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from antiphon.engine.ids import public_id, row_id
+from antiphon.engine.refusal import Code, Refusal, not_found
+from antiphon.models.attachments import Image
+from antiphon.server.bodies import read_body
+from antiphon.server.services import services_of
+
+
+async def upload(request: Request) -> Response:
+    services = services_of(request)
+    engine, user = services.engine, await services.user(request)
+    content = await read_body(request, engine.attachments.images.limits_on_images.max_bytes)
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise Refusal(Code.INVALID, "Send the image's bytes as the body, not as a form.")
+    image = await engine.attachments.images.upload(user, content, request.query_params.get("name", ""))
+    image_id = public_id("image", image.id)
+    url = engine.links.signed(f"/images/{image_id}")
+    return JSONResponse({"id": image_id, "url": url, "width": image.width, "height": image.height})
+
+
+async def download(request: Request) -> Response:
+    services = services_of(request)
+    owner = {} if services.is_signed(request) else {"owner_id": (await services.user(request)).id}
+    image = await Image.filter(**owner).get_or_none(id=row_id("image", request.path_params["image"]))
+    if image is None:
+        raise not_found("image")
+    headers = {
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "private, max-age=86400",
+        "Vary": "Authorization",
+    }
+    return Response(image.content, headers=headers, media_type=image.media_type)
+
+
+routes = [Route("/images", upload, methods=["POST"]), Route("/images/{image}", download)]
