@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.clients.demos import Demo
+from tests.clients.node import Node
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +18,8 @@ def visitor(demo):
     client = demo.visitor()
     yield client
     client.close()
+
+
+@pytest.fixture(scope="session")
+def node():
+    return Node()

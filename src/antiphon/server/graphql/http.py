@@ -82,10 +82,14 @@ def _persisted_query(persisted: object, query: str | None, documents: Documents)
 def result_response(request: Request, result: ExecutionResult) -> Response:
     if isinstance(result, PreExecutionError):
         return error_response(request, result.errors or ())
-    body: dict[str, Any] = {"data": result.data}
+    return _response(request, result_body(result), 200)
+
+
+def result_body(result: ExecutionResult) -> dict[str, Any]:
+    body: dict[str, Any] = {} if isinstance(result, PreExecutionError) else {"data": result.data}
     if result.errors:
         body["errors"] = [error.formatted for error in result.errors]
-    return _response(request, body, 200)
+    return body
 
 
 def error_response(request: Request, errors: Sequence[GraphQLError]) -> Response:
@@ -100,8 +104,13 @@ def error_response(request: Request, errors: Sequence[GraphQLError]) -> Response
     return response
 
 
+def accepts_json(request: Request) -> bool:
+    return "json" in request.headers.get("accept", "").lower()
+
+
 def _media_type(request: Request) -> str:
-    return GRAPHQL_RESPONSE if GRAPHQL_RESPONSE in request.headers.get("accept", "") else "application/json"
+    is_accepted = GRAPHQL_RESPONSE in request.headers.get("accept", "").lower()
+    return GRAPHQL_RESPONSE if is_accepted else "application/json"
 
 
 def _response(request: Request, body: dict[str, Any], status: int) -> Response:

@@ -1,15 +1,20 @@
-"""What Strawberry's two WebSocket protocols need added: a token, and care with malformed messages."""
+"""What Strawberry's two WebSocket protocols need added: a token, keep-alives, and care with bad messages."""
 
 import asyncio
+import json
 from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing, suppress
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 from strawberry.asgi import ASGIWebSocketAdapter
 from strawberry.exceptions import ConnectionRejectionError
 from strawberry.http.exceptions import WebSocketDisconnected
+from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL, GRAPHQL_WS_PROTOCOL
 
 from antiphon.server.authentication import Authenticator, Caller
+from antiphon.server.graphql import keep_alive
 from antiphon.server.graphql.errors import unauthenticated
 
 FORBIDDEN = 4403
@@ -20,19 +25,37 @@ TRY_AGAIN_LATER = 1013
 class Socket(ASGIWebSocketAdapter):
     """Strawberry's handlers index into whatever JSON arrives, and write to sockets that we have closed."""
 
+    _keep_alive: keep_alive.KeepAlive | None = None
+
     async def iter_json(self, *, ignore_parsing_errors: bool = False) -> AsyncGenerator[object, None]:
-        async with aclosing(super().iter_json(ignore_parsing_errors=ignore_parsing_errors)) as messages:
-            async for message in messages:
-                if not _is_well_formed(message):
-                    await close(self.ws, MALFORMED, "Malformed message")
+        try:
+            while self.ws.application_state is WebSocketState.CONNECTED:
+                frame = await self.ws.receive()
+                if frame["type"] == "websocket.disconnect":
                     return
-                yield message
+                if message := _well_formed(frame.get("text") or frame.get("bytes") or ""):
+                    yield message
+                else:
+                    await close(self.ws, MALFORMED, "Malformed message")
+        finally:
+            if self._keep_alive:
+                self._keep_alive.close()
 
     async def send_json(self, message: Mapping[str, object]) -> None:
         if self.ws.application_state is WebSocketState.CONNECTED:
             # The handler learns that the client left from its next read.
             with suppress(WebSocketDisconnected, RuntimeError):
                 await super().send_json(message)
+            if message["type"] == "connection_ack":
+                await self._start_keep_alive()
+
+    async def _start_keep_alive(self) -> None:
+        """In the protocol's own messages, because a browser's script cannot see ping frames."""
+        is_legacy = _is_legacy(self.ws)
+        beat = partial(self.send_json, {"type": "ka" if is_legacy else "ping"})
+        self._keep_alive = keep_alive.KeepAlive(beat, keep_alive.SOCKET_SECONDS)
+        if is_legacy:  # Its clients watch for silence only once they have had one.
+            await beat()
 
     async def close(self, code: int, reason: str) -> None:
         await close(self.ws, code, reason)
@@ -43,13 +66,26 @@ async def close(websocket: WebSocket, code: int, reason: str) -> None:
         await websocket.close(code, reason.encode(errors="replace")[:120].decode(errors="ignore"))
 
 
-def _is_well_formed(message: object) -> bool:
+def _is_legacy(websocket: WebSocket) -> bool:
+    """Strawberry takes the first protocol that the client offers and it knows."""
+    known = (GRAPHQL_WS_PROTOCOL, GRAPHQL_TRANSPORT_WS_PROTOCOL)
+    return bool(next(name for name in websocket.scope["subprotocols"] if name in known) == known[0])
+
+
+def _well_formed(frame: str | bytes) -> dict[str, Any] | None:
+    try:
+        message = json.loads(frame)
+    except (ValueError, RecursionError):
+        return None
     if not isinstance(message, dict) or not isinstance(message.get("type"), str):
-        return False
-    if message["type"] in ("subscribe", "start"):
-        payload = message.get("payload")
-        return isinstance(message.get("id"), str | int) and isinstance(payload, dict) and "query" in payload
-    return message["type"] not in ("complete", "stop") or isinstance(message.get("id"), str | int)
+        return None
+    if message.get("payload") is None:  # The protocols allow a null there, and Strawberry does not.
+        message.pop("payload", None)
+    payload = message.get("payload")
+    if message["type"] in ("subscribe", "start") and not (isinstance(payload, dict) and "query" in payload):
+        return None
+    needs_id = message["type"] in ("subscribe", "start", "complete", "stop")
+    return None if needs_id and not isinstance(message.get("id"), str | int) else message
 
 
 async def authenticate(authenticator: Authenticator, caller: Caller) -> None:
@@ -70,7 +106,7 @@ async def authenticate(authenticator: Authenticator, caller: Caller) -> None:
         await close(websocket, TRY_AGAIN_LATER, "Cannot check the token now")
         raise
     if caller.credential is None:
-        if "graphql-transport-ws" not in websocket.scope["subprotocols"]:
+        if _is_legacy(websocket):
             await websocket.send_json(
                 {"type": "connection_error", "payload": unauthenticated().errors[0].formatted}
             )
