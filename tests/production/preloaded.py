@@ -1,0 +1,30 @@
+"""What every `antiphon` process would spend its first seconds on. The fork server does it once."""
+
+import asyncio
+import gc
+import importlib
+import pkgutil
+from pathlib import Path
+
+import antiphon.cli.main
+import antiphon.cli.welcome
+import antiphon.server.serving
+from antiphon.agent.providers.opening import open_model
+from antiphon.resolvers.roots import build_schema
+from antiphon.settings.model import ModelSettings
+
+
+async def rehearse_a_model():
+    """Opening one sends nothing."""
+    settings = ModelSettings(name="unused", url="http://model.test/v1")
+    async with open_model(settings, tick_seconds=1, cache_dir=Path()):
+        pass
+
+
+for package in ("antiphon.server.routes", "antiphon.engine.storage", "tortoise.migrations"):
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
+        importlib.import_module(module.name)
+build_schema()
+asyncio.run(rehearse_a_model())
+gc.freeze()
+app = antiphon.cli.main.app
