@@ -1,11 +1,14 @@
 """Removing what is old, and what deletions left behind."""
 
 import asyncio
+import logging
 import re
 from collections.abc import Container
+from contextlib import suppress
 from datetime import timedelta
 from uuid import UUID
 
+from antiphon.engine.accounts import Accounts
 from antiphon.engine.store import Service, Signal, Store, command
 from antiphon.models.accounts import User
 from antiphon.models.automations import Firing, FiringStatus
@@ -14,7 +17,10 @@ from antiphon.models.conversations import Conversation
 from antiphon.models.inbox import Notification, Tombstone
 from antiphon.sandbox.workspaces import Workspaces
 
+log = logging.getLogger(__name__)
+
 BATCH = 500
+OWNER_FILE = "workspaces.owner"
 PAUSE_SECONDS = 0.05
 
 
@@ -23,19 +29,39 @@ class Housekeeping(Service):
         super().__init__(store)
         self._workspaces = workspaces
         self._at_work = at_work
+        self._owns_workspaces: bool | None = None
 
     async def clear_deleted(self) -> None:
+        if self._owns_workspaces is None:
+            self._owns_workspaces = await self._claim_workspaces()
         await self._delete_orphaned_workspaces()
         while not await self._scrub():
             await asyncio.sleep(PAUSE_SECONDS)
+
+    async def _claim_workspaces(self) -> bool:
+        """To a server that was given the wrong database, every workspace would look like an orphan."""
+        identity = (await Accounts(self.store).server_secret("identity")).hex()
+        mark = self.settings.data_dir / OWNER_FILE
+        mark.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        owner = ""
+        with suppress(FileNotFoundError):
+            owner = mark.read_text(encoding="ascii")
+        if not owner:
+            mark.write_text(identity, encoding="ascii")
+        if owner in ("", identity):
+            return True
+        log.warning("The workspaces are another database's, and are kept. To drop them, remove %s.", mark)
+        return False
 
     async def _delete_orphaned_workspaces(self) -> None:
         names = await asyncio.to_thread(self._workspaces.names)
         ids = [UUID(name) for name in names if re.fullmatch("[0-9a-f]{32}", name)]
         for start in range(0, len(ids), BATCH):
             batch = ids[start : start + BATCH]
-            alive = {row.id for row in await Conversation.filter(id__in=batch).only("id")}
-            for orphan in set(batch) - alive:
+            orphans = set(batch) - {row.id for row in await Conversation.filter(id__in=batch).only("id")}
+            if not self._owns_workspaces:
+                orphans &= {row.id for row in await Tombstone.filter(id__in=batch).only("id")}
+            for orphan in orphans:
                 if orphan in self._at_work:  # Its tools are still being ended.
                     await asyncio.sleep(PAUSE_SECONDS)
                     self.store.signals[Signal.DELETIONS].set()

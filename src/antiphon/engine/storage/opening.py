@@ -7,7 +7,8 @@ from pathlib import Path
 import asyncpg
 from filelock import FileLock, Timeout
 from tortoise import connections
-from tortoise.migrations.executor import MigrationExecutor
+from tortoise.exceptions import OperationalError
+from tortoise.migrations.executor import MigrationExecutor, MigrationTarget
 
 from antiphon.engine.storage.database import APPS, CONNECTION, Database, StorageError
 from antiphon.engine.storage.postgres import Postgres
@@ -16,29 +17,38 @@ from antiphon.models import migrations
 from antiphon.settings.loading import SetupError
 from antiphon.settings.server import Settings
 
+MIGRATIONS_TABLE = "tortoise_migrations"
+FAULTS = (
+    OSError,
+    ValueError,
+    sqlite3.Error,
+    asyncpg.PostgresError,
+    asyncpg.InterfaceError,
+    OperationalError,
+    StorageError,
+)
+"""What a wrong address, a missing right, a full disk or a damaged file can raise."""
+
 
 @asynccontextmanager
 async def open_database(settings: Settings) -> AsyncIterator[Database]:
     """Connected, migrated, and bound to the current task."""
     async with AsyncExitStack() as stack:
-        try:
+        with explained(f"Cannot open the database ({sqlite_path(settings) or 'PostgreSQL'})"):
             database = _choose(settings)
             await stack.enter_async_context(database.connected())
             stack.enter_context(database.bound())
-            await _migrate(database)
-        except (
-            OSError,
-            ValueError,
-            sqlite3.Error,
-            asyncpg.PostgresError,
-            asyncpg.InterfaceError,
-            StorageError,
-        ) as error:
-            where = sqlite_path(settings) or "PostgreSQL"
-            raise SetupError(
-                f"Cannot open the database ({where}): {error or type(error).__name__}"
-            ) from error
+            await _upgrade(database)
         yield database
+
+
+@contextmanager
+def explained(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except FAULTS as error:
+        cause = error.__cause__ if isinstance(error, StorageError) and error.__cause__ else error
+        raise SetupError(f"{failure}: {str(cause) or type(cause).__name__}") from error
 
 
 def sqlite_path(settings: Settings) -> Path | None:
@@ -78,20 +88,29 @@ def _choose(settings: Settings) -> Database:
     )
 
 
-async def _migrate(database: Database) -> None:
+def missing_migrations(applied: set[str]) -> set[str]:
+    """Refuses a database that has one that this release does not know."""
     known = {module.name for module in pkgutil.iter_modules(migrations.__path__)}
-    applied = set()
-    if await database.has_table("tortoise_migrations"):
-        applied = {row["name"] for row in await database.query("SELECT name FROM tortoise_migrations")}
     if newer := applied - known:
         raise SetupError(
             f"This database was written by a newer release (it has {max(newer)}), and was left untouched. "
             "Upgrade Antiphon, or restore a backup."
         )
-    if known - applied:
-        # One transaction holds the lock, the changes and the record of them, so a crash leaves none.
+    return known - applied
+
+
+async def migrate(up_to: str | None = None) -> None:
+    """Inside `exclusive()`, whose one transaction holds the changes and the record of them."""
+    executor = MigrationExecutor(connections.get(CONNECTION), APPS)
+    # It would probe for its table with a query that fails, which ends a PostgreSQL transaction.
+    await executor.recorder.ensure_schema(executor._schema_editor(atomic=False))
+    await executor.migrate([MigrationTarget(app, up_to) for app in APPS] if up_to else None)
+
+
+async def _upgrade(database: Database) -> None:
+    applied = set()
+    if await database.has_table(MIGRATIONS_TABLE):
+        applied = {row["name"] for row in await database.query(f"SELECT name FROM {MIGRATIONS_TABLE}")}
+    if missing_migrations(applied):
         async with database.exclusive():
-            executor = MigrationExecutor(connections.get(CONNECTION), APPS)
-            # It would probe for its table with a query that fails, which ends a PostgreSQL transaction.
-            await executor.recorder.ensure_schema(executor._schema_editor(atomic=False))
-            await executor.migrate()
+            await migrate()

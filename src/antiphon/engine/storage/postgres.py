@@ -1,14 +1,16 @@
 import asyncio
 import logging
+import traceback
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from uuid import uuid4
 
 import asyncpg
+from tortoise import connections
 from tortoise.backends.asyncpg.client import AsyncpgDBClient, TransactionWrapper
 from tortoise.backends.base.client import BaseDBAsyncClient
 
-from antiphon.engine.storage.database import Database, StorageError, StorageFull
+from antiphon.engine.storage.database import CONNECTION, Database, StorageError, StorageFull
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +19,7 @@ MESSAGES_PER_PAYLOAD = 100  # PostgreSQL takes payloads under 8,000 bytes.
 MIGRATION_LOCK = 0x616E7469
 CONNECT_SECONDS = 5
 QUERY_SECONDS = 60
+TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
 LOST_CONNECTION = (
     OSError,
     asyncpg.InterfaceError,
@@ -25,6 +28,7 @@ LOST_CONNECTION = (
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
     asyncpg.IdleInTransactionSessionTimeoutError,
+    asyncpg.ReadOnlySQLTransactionError,  # A standby, during a failover.
 )
 
 
@@ -66,20 +70,29 @@ class Postgres(Database):
     @asynccontextmanager
     async def _begin(self) -> AsyncIterator[BaseDBAsyncClient]:
         async with self._pool.acquire() as connection, connection.transaction():
-            writer = TransactionWrapper(self._client)
-            writer._connection = connection
-            yield writer
+            yield self._writer(connection)
+
+    def _writer(self, connection: asyncpg.Connection) -> BaseDBAsyncClient:
+        writer = TransactionWrapper(self._client)
+        writer._connection = connection
+        return writer
 
     @asynccontextmanager
     async def exclusive(self) -> AsyncIterator[None]:
-        async with self.transaction():
-            await self.query("SET LOCAL idle_in_transaction_session_timeout = '10min'")
-            await self.query("SELECT pg_advisory_xact_lock($1)", MIGRATION_LOCK)
-            yield
+        """Outside the pool, whose time limits would cut off a long migration, or the wait for one."""
+        connection = await asyncpg.connect(self.url, timeout=CONNECT_SECONDS)
+        token = connections.set(CONNECTION, self._writer(connection))
+        try:
+            async with connection.transaction():
+                await self.query("SET LOCAL idle_in_transaction_session_timeout = '10min'")
+                await self.query("SELECT pg_advisory_xact_lock($1)", MIGRATION_LOCK)
+                yield
+        finally:
+            connections.reset(token)
+            await connection.close()
 
     async def has_table(self, name: str) -> bool:
-        found = "SELECT 1 FROM pg_tables WHERE tablename = $1 AND schemaname = current_schema()"
-        return bool(await self.query(found, name))
+        return bool(await self.query(f"{TABLES} AND tablename = $1", name))
 
     async def clock(self) -> float:
         [row] = await self.query("SELECT extract(epoch FROM clock_timestamp())::float8 AS seconds")
@@ -88,6 +101,8 @@ class Postgres(Database):
     def outage(self, error: BaseException) -> StorageError | None:
         if isinstance(error, asyncpg.DiskFullError):
             return StorageFull("The database's disk is full, so nothing was saved. Try again later.")
+        if isinstance(error, OSError) and not _came_through_driver(error):
+            return None
         if isinstance(error, LOST_CONNECTION) or (
             isinstance(error.__cause__, asyncpg.PostgresError)
             and isinstance(error.__cause__, LOST_CONNECTION)
@@ -132,6 +147,12 @@ class Postgres(Database):
     async def scrub(self) -> bool:
         """Autovacuum does it."""
         return True
+
+
+def _came_through_driver(error: BaseException) -> bool:
+    """Files and other sockets raise `OSError` too, and their faults must reach the log."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_globals.get("__name__", "").startswith("asyncpg.") for frame, _ in frames)
 
 
 async def _keep_session(connection: object) -> None:

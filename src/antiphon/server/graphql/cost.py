@@ -28,6 +28,11 @@ HEAVY = {
     "exportConversation": 20_000,
     "searchConversations": 2_000,
     "files": 100,
+    "searchRuns": 200,
+    "history": 300,
+    "spans": 100,
+    "examples": 100,
+    "vegaLite": 100,
 }
 
 
