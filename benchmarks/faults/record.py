@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+_COUNTING = threading.Lock()
+
 
 @dataclass
 class History:
@@ -24,7 +26,6 @@ class History:
 
 class Record:
     def __init__(self):
-        self.counts = Counter()
         self.histories = []
         self.replies = {}
         """All that the model wrote in each reply, by the reply's first word."""
@@ -33,10 +34,10 @@ class Record:
         self.copies = []
         """What each client held at the end, and a fresh snapshot."""
         self.complaints = []
-        self._lock = threading.Lock()
+        self.counts = Counter()
 
     def count(self, name, amount=1):
-        with self._lock:
+        with _COUNTING:
             self.counts[name] += amount
 
     def violations(self):
