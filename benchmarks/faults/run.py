@@ -43,7 +43,7 @@ def run(data_dir, *, kills, seed, cluster=None, sabotage=None, on_fault=lambda r
             faults.let_work_go_on()
             fault()
             on_fault(record)
-            if not all(person.is_alive() for person in people):
+            if record.complaints:
                 break
 
         for person in people:

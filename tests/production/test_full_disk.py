@@ -7,24 +7,18 @@ from tests.production.forked import eventually
 from tests.support import documents
 from tests.support.postgres import fetch
 
-REFUSE_WRITES = """
-    CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'
-"""
+FUNCTION = "CREATE OR REPLACE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {}; END'"
+TRIGGER = "CREATE TRIGGER no_room BEFORE INSERT OR UPDATE ON conversation EXECUTE FUNCTION no_room()"
 
 
 @contextmanager
 def full_disk(node):
     """SQLite's files may not grow by a page. PostgreSQL answers as it does when it cannot extend a table."""
     if url := node.settings["database"]:
-        fetch(url, REFUSE_WRITES)
-        fetch(
-            url, "CREATE TRIGGER no_room BEFORE INSERT OR UPDATE ON conversation EXECUTE FUNCTION no_room()"
-        )
+        fetch(url, FUNCTION.format("RAISE disk_full"))
+        fetch(url, TRIGGER)
         yield
-        fetch(
-            url,
-            "CREATE OR REPLACE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'",
-        )
+        fetch(url, FUNCTION.format("RETURN NULL"))
     else:
         usual = resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, (4096, usual[1]))
