@@ -15,6 +15,12 @@ HISTORY = """{
     memories { nodes { name } }
     searchConversations(query: "cafe glace") { nodes { conversation { title } } }
 }"""
+AUTOMATIONS = "{ viewer { automations { nodes { id project { id } } } } }"
+TRACKED = """query ($id: ID!) {
+    runs(projectId: $id) { nodes { id } }
+    traces(projectId: $id) { nodes { id } }
+    evaluations(projectId: $id) { nodes { id } }
+}"""
 
 
 def test_the_script_is_labelled_as_one(demo, visitor):
@@ -68,6 +74,30 @@ def test_the_fetch_follows_the_decision(visitor, decision, status):
     visitor.do(f"{decision}NetworkAccess", requestId=chat.request["id"])
     assert chat.until_status("IDLE").items("ToolCall")[-1]["status"] == status
     assert ("60,000 images" in chat.said[-1]) == (decision == "grant")
+
+
+@pytest.mark.parametrize("decision", ["approve", "reject"])
+def test_the_call_runs_only_if_approved(visitor, decision):
+    chat = visitor.start("approve").until_status("AWAITING_INPUT")
+    visitor.do(f"{decision}ToolCall", approvalId=chat.request["id"])
+    assert ("Deployed" in chat.until_status("IDLE").said[-1]) == (decision == "approve")
+
+
+def test_the_project_has_experiments_and_an_automation_that_charts_them(visitor):
+    [automation] = visitor.query(AUTOMATIONS)["viewer"]["automations"]["nodes"]
+    tracked = visitor.query(TRACKED, id=automation["project"]["id"])
+    assert [len(found["nodes"]) for found in tracked.values()] == [4, 11, 2]
+
+    fired = visitor.do("runAutomation", "firing { conversation { id } }", automationId=automation["id"])
+    [chart] = visitor.follow(fired["firing"]["conversation"]["id"]).until_status("IDLE").items("Chart")
+    drawn = visitor.query(
+        "query ($id: ID!) { node(id: $id) { ... on Chart { series { values } } } }", id=chart["id"]
+    )
+    assert [len(series["values"]) for series in drawn["node"]["series"]] == [200, 200]
+
+
+def test_a_chart_outside_the_project_says_where_to_go(visitor):
+    assert "Image classifier" in visitor.start("chart").until_status("IDLE").said[-1]
 
 
 def test_each_failure_succeeds_when_retried(visitor):

@@ -19,6 +19,8 @@ class Use:
 
     tool: str
     arguments: Mapping[str, Any]
+    advice: str = ""
+    """What to do if the tool is not offered."""
 
 
 @dataclass(frozen=True)

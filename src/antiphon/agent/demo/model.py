@@ -87,7 +87,8 @@ async def _play(
                 return
             else:
                 gap = "\n\n" if ending else ""
-                yield Delta(f"{gap}This script needs the `{beat.tool}` tool, which is not offered here.")
+                excuse = f"This script needs the `{beat.tool}` tool, which is not offered here. {beat.advice}"
+                yield Delta(gap + excuse.strip())
                 break
             beat = script.send(result)
     yield Finished()

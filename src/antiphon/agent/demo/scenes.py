@@ -32,6 +32,12 @@ def file(_: int | None) -> Script:
     yield Say("They are in `squares.csv`, in this conversation's workspace.")
 
 
+def chart(_: int | None) -> Script:
+    drawing = {"title": "Training loss", "runs": ["baseline", "warm-up"], "metrics": ["loss"]}
+    yield Use("draw_chart", drawing, advice="Send it in the project “Image classifier”.")
+    yield Say("In these made-up runs, `warm-up` ends with a lower loss than `baseline`.")
+
+
 def question(_: int | None) -> Script:
     answer = yield Use("ask_user", {"question": "Which optimiser should I use?", "options": ["AdamW", "SGD"]})
     yield Say(f"Thank you. The tool told me:\n\n{_quoted(answer)}")
@@ -41,6 +47,11 @@ def network(_: int | None) -> Script:
     yield Use("request_network_access", {"domains": DOMAINS, "reason": "To read the data set's notes."})
     page = yield Use("fetch_url", {"url": f"http://{DOMAINS[0]}/"})
     yield Say(f"Fetching `{DOMAINS[0]}` gave:\n\n{_quoted(page)}")
+
+
+def approve(_: int | None) -> Script:
+    result = yield Use("demo__deploy", {"run": "warm-up"})
+    yield Say(f"The call ended with:\n\n{_quoted(result)}")
 
 
 def remember(_: int | None) -> Script:
@@ -69,8 +80,10 @@ SCENES = {
     "markdown": Scene("A tour of Markdown", markdown),
     "think": Scene("Reasoning step by step", think),
     "file": Scene("A file of squares", file),
+    "chart": Scene("Comparing two runs", chart),
     "question": Scene("Choosing an optimiser", question),
     "network": Scene("Asking for network access", network),
+    "approve": Scene("Approving a deployment", approve),
     "remember": Scene("Saving a memory", remember),
     "fail": Scene("A failure and its retry", fail),
     "long": Scene("Many notes", long),

@@ -23,6 +23,7 @@ PERSONAL_MEMORIES = [
     ("Hardware", "When sizing a job", "The user trains on one GPU with 24 GB of memory."),
 ]
 PROJECT_MEMORIES = [("Baseline", "When comparing runs", "Compare every new run with `baseline`.")]
+AUTOMATION = ("Weekly loss chart", "Chart the loss of this week's runs.")
 
 WELCOME = (
     "This server runs a **scripted** model, and this history is made up. "

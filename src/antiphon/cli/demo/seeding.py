@@ -1,7 +1,9 @@
 from datetime import datetime, timedelta
 
 from antiphon.cli.demo import samples
+from antiphon.cli.demo.experiments import experiments
 from antiphon.cli.demo.samples import Sample
+from antiphon.engine.automations.service import AutomationFields, Trigger
 from antiphon.engine.change import Change
 from antiphon.engine.destination import start_conversation
 from antiphon.engine.engine import Engine
@@ -9,6 +11,7 @@ from antiphon.engine.store import Commit, Service, command
 from antiphon.engine.text import excerpt
 from antiphon.engine.titles import EXCERPT_CHARACTERS, set_title
 from antiphon.models.accounts import ServerSecret, User
+from antiphon.models.automations import Automation, TriggerKind
 from antiphon.models.base import now
 from antiphon.models.conversations import TitleSource
 from antiphon.models.inbox import NotificationKind
@@ -16,7 +19,8 @@ from antiphon.models.projects import Membership, Project
 from antiphon.models.transcript import ItemKind, Turn, TurnStatus
 
 DEMO_USER = "demo"
-SEEDED = "demo seeded"
+HISTORY_MARK = "demo seeded"
+EXPERIMENTS_MARK = "demo experiments seeded"
 
 
 class Seeding(Service):
@@ -24,13 +28,31 @@ class Seeding(Service):
         super().__init__(engine.store)
         self._engine = engine
 
-    @command
     async def seed_once(self) -> None:
-        """In one transaction with its mark: a crash leaves no half, and what is deleted stays deleted."""
-        if await ServerSecret.exists(name=SEEDED):
+        """Each stage leaves a mark, so that a crash doubles nothing and what a user deletes stays deleted."""
+        if not await ServerSecret.exists(name=HISTORY_MARK):
+            await self._add_history()
+        if not await ServerSecret.exists(name=EXPERIMENTS_MARK):
+            await self._add_experiments()
+            await self._engine.accounts.server_secret(EXPERIMENTS_MARK)
+
+    async def _add_experiments(self) -> None:
+        """Safe to repeat."""
+        project = await Project.filter(name=samples.PROJECT).select_related("owner").first()
+        if project is None:
             return
+        await self._engine.tracking.recording.record(project.owner, project.id, experiments(now()))
+        if not await Automation.exists():
+            trigger = Trigger(TriggerKind.SCHEDULE, {"cron": "0 9 * * 1", "time_zone": "UTC"})
+            fields = AutomationFields(*samples.AUTOMATION, project_id=project.id, trigger=trigger)
+            saved = await self._engine.automations.create(project.owner, fields)
+            # Or a team's tests would meet an extra conversation every Monday.
+            await self._engine.automations.set_paused(project.owner, saved.automation.id, True)
+
+    @command
+    async def _add_history(self) -> None:
         async with self.store.transaction() as commit:
-            await ServerSecret.create(name=SEEDED, value="")
+            await ServerSecret.create(name=HISTORY_MARK, value="")
             user = await User.get_or_none(name=DEMO_USER) or await User.create(name=DEMO_USER)
             project = await Project.create(
                 owner_id=user.id, name=samples.PROJECT, context=samples.PROJECT_CONTEXT

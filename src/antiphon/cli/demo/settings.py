@@ -1,14 +1,19 @@
+import sys
+
 from platformdirs import user_data_path
 
 from antiphon.agent.demo import model
-from antiphon.settings.agents import AgentSettings
+from antiphon.cli.demo import mcp_server
+from antiphon.settings.agents import AgentSettings, McpSettings
 from antiphon.settings.model import ModelSettings
 from antiphon.settings.server import DEFAULT, Settings
 
 AGENT = AgentSettings(
     name="Scripted demo",
     description="Plays fixed scripts, chosen by a message's first word. It is not an AI.",
+    mcp=["demo"],
 )
+MCP = McpSettings(command=[sys.executable, "-I", mcp_server.__file__], needs_approval=["*"])
 
 
 def demo_settings(settings: Settings, *, has_data_dir: bool, has_database: bool) -> Settings:
@@ -24,7 +29,7 @@ def demo_settings(settings: Settings, *, has_data_dir: bool, has_database: bool)
             "title_model": None,
             "user_models": [DEFAULT],
             "agents": {DEFAULT: AGENT},
-            "mcp": {},
+            "mcp": {"demo": MCP},
             "trackers": {},
             "sso": None,
         }
