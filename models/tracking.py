@@ -72,7 +72,7 @@ class TrackedEvaluation(Row):
     name = fields.CharField(250)
     version = fields.BigIntField()
     totals = fields.TextField()
-    """Each score's sum and count."""
+    """Each score's sum and count. The sum is a fraction, so that replacing an example leaves no error."""
 
     class Meta:
         table = "tracked_evaluation"

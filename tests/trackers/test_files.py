@@ -122,6 +122,7 @@ def test_an_ambiguous_number_is_read_as_the_user_says(saved):
         ("step,loss\n", "mine.txt: there is nothing to import"),
         ("\n", "mine.txt: the file is empty"),
         ('{"step": 1, "x": 1}\n{"step": 2, "x"', "line 2: this is not one JSON object on one line"),
+        (f'{{"step": 1, "x": {10**400}}}', "line 1: int too large"),
         ('{"loss": 1}', 'line 1: the line needs a "step"'),
         ('{"trace": "t", "spans": [{"id": "1"}]}', "line 1: spans.0.name: Field required"),
         ('{"evaluation": "e", "example": 1, "inputs": 1}\n' * 2, 'line 2: "e" already has an example "1"'),

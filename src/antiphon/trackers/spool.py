@@ -3,7 +3,7 @@
 import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from antiphon.trackers.records import ExampleRecord, PointRecord, Record, RunRecord, TraceRecord
 from antiphon.trackers.series import Series
@@ -17,13 +17,24 @@ _POINTS_A_FLUSH = 10_000
 _TABLES = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE point (series, step, value, PRIMARY KEY (series, step)) WITHOUT ROWID;
-    CREATE TABLE shelved (shelf, content);
+    CREATE TABLE shelved (shelf, key, content, UNIQUE (shelf, key));
     CREATE INDEX by_shelf ON shelved (shelf);
 """
+_COUNTS = """SELECT (SELECT count(*) FROM point),
+    (SELECT count(key) FROM shelved WHERE shelf = 'traces'),
+    (SELECT count(key) FROM shelved WHERE shelf != 'traces')"""
+
+
+class Tally(NamedTuple):
+    points: int
+    traces: int
+    examples: int
+    repeated_points: int
+    repeated_keys: int
 
 
 class Spool:
-    """Of two points at one step of a metric, the later stands."""
+    """Of two points at one step of a metric, or two traces or examples with one key, the later stands."""
 
     def __init__(self) -> None:
         # With no name, SQLite makes a private file when its cache is full, and deletes it at the end.
@@ -34,7 +45,7 @@ class Spool:
         self._records = self._record_bytes = 0
         self.runs: dict[str, RunRecord] = {}
         self.evaluations: dict[str, None] = {}
-        self.points = self.traces = self.examples = 0
+        self._points = self._keyed = 0
 
     def close(self) -> None:
         self._database.close()
@@ -48,16 +59,17 @@ class Spool:
             given = record.model_dump(exclude_none=True) | {"config": known.config | record.config}
             self.runs[record.run] = known.model_copy(update=given)
         elif isinstance(record, TraceRecord):
-            self.traces += 1
-            self._count_record(self.shelve("traces", record))
+            self._keyed += 1
+            self._count_record(self.shelve("traces", record, record.trace))
         else:
-            self.examples += 1
+            self._keyed += 1
             self.evaluations[record.evaluation] = None
-            self._count_record(self.shelve(f"examples {record.evaluation}", record))
+            self._count_record(self.shelve(f"examples {record.evaluation}", record, record.key))
 
-    def repeated_points(self) -> int:
+    def tally(self) -> Tally:
         self._flush()
-        return self.points - int(self._database.execute("SELECT count(*) FROM point").fetchone()[0])
+        points, traces, examples = self._database.execute(_COUNTS).fetchone()
+        return Tally(points, traces, examples, self._points - points, self._keyed - traces - examples)
 
     def metrics_of(self, run: str) -> Iterable[str]:
         return self._series.get(run, ())
@@ -76,16 +88,17 @@ class Spool:
     def example_records(self, evaluation: str) -> Iterator[list[ExampleRecord]]:
         return self.shelved(f"examples {evaluation}")
 
-    def shelve(self, shelf: str, content: object) -> int:
+    def shelve(self, shelf: str, content: object, key: str | None = None) -> int:
         """Keep anything for later, and return its size."""
         packed = pickle.dumps(content)
-        self._database.execute("INSERT INTO shelved VALUES (?, ?)", [shelf, packed])
+        self._database.execute("INSERT OR REPLACE INTO shelved VALUES (?, ?, ?)", [shelf, key, packed])
         return len(packed)
 
     def shelved(self, shelf: str) -> Iterator[list[Any]]:
         """In order, in batches of about a megabyte or 500 entries."""
         batch, size = [], 0
-        for (packed,) in self._database.execute("SELECT content FROM shelved WHERE shelf = ?", [shelf]):
+        query = "SELECT content FROM shelved WHERE shelf = ? ORDER BY rowid"
+        for (packed,) in self._database.execute(query, [shelf]):
             batch.append(pickle.loads(packed))
             if (size := size + len(packed)) > 1_000_000 or len(batch) == 500:
                 yield batch
@@ -101,8 +114,8 @@ class Spool:
             self._count_record(0)
             series = self._series.setdefault(point.run, {})[point.metric] = self._records
         self._unwritten.append((series, point.step, point.value))
-        self.points += 1
-        if self.points > MOST_POINTS:
+        self._points += 1
+        if self._points > MOST_POINTS:
             raise ValueError(f"one import takes at most {MOST_POINTS:,} points. Import it in parts")
         if len(self._unwritten) == _POINTS_A_FLUSH:
             self._flush()

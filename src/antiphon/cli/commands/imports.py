@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from antiphon.engine.store import Store
     from antiphon.trackers.files.source import ReadOptions
-    from antiphon.trackers.spool import Spool
+    from antiphon.trackers.spool import Spool, Tally
 
 
 app = typer.Typer()
@@ -72,25 +72,22 @@ def import_files(
         with closing(Spool()) as spool:
             with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
                 notes = _read(files, options, spool, progress)
-                if repeated := spool.repeated_points():
-                    notes.append(
-                        f"{_counted(repeated, 'point')} repeated a step of a metric. The last of each stands."
-                    )
+                tally = spool.tally()
                 if target is None:
                     assert owner
                     target = await Projects(store).create(owner, project, "")
-                writing = progress.add_task("Writing", total=spool.points - repeated or None)
+                writing = progress.add_task("Writing", total=tally.points or None)
                 await Recording(store).import_spool(
                     target, spool, lambda count: progress.advance(writing, count)
                 )
-            for note in notes:
+            for note in notes + _repeats(tally):
                 typer.echo(note, err=True)
             counts = {
                 "run": len(spool.runs),
-                "point": spool.points - repeated,
-                "trace": spool.traces,
+                "point": tally.points,
+                "trace": tally.traces,
                 "evaluation": len(spool.evaluations),
-                "example": spool.examples,
+                "example": tally.examples,
             }
         what = ", ".join(_counted(count, noun) for noun, count in counts.items() if count)
         typer.echo(f'Imported {what} into "{target.name}" ({public_id("project", target.id)}).')
@@ -114,6 +111,14 @@ def _read(files: list[Path], options: "ReadOptions", spool: "Spool", progress: "
             fail(f"{error}\nNothing was imported.")
         notes += [f"{path}: {note}" for note in source.notes]
     return notes
+
+
+def _repeats(tally: "Tally") -> list[str]:
+    repeats = {
+        f"{_counted(tally.repeated_points, 'point')} repeated a step of a metric": tally.repeated_points,
+        f"{_counted(tally.repeated_keys, 'line')} repeated a trace or an example": tally.repeated_keys,
+    }
+    return [f"{what}. The last of each stands." for what, count in repeats.items() if count]
 
 
 def _counted(count: int, noun: str) -> str:

@@ -1,6 +1,7 @@
 """How the built-in tracker's values are kept in its columns."""
 
 import json
+from fractions import Fraction
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -30,5 +31,6 @@ def run_of(row: TrackedRun) -> Run:
 
 
 def evaluation_of(row: TrackedEvaluation) -> Evaluation:
-    means = {name: total / count for name, (total, count) in json.loads(row.totals).items() if count}
+    totals = json.loads(row.totals).items()
+    means = {name: float(Fraction(total) / count) for name, (total, count) in totals if count}
     return Evaluation(row.name, row.name, row.created_at, means)

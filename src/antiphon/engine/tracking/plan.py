@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
 from uuid import UUID
 
 from antiphon.engine.storage.database import Database
@@ -95,13 +96,13 @@ class Plan:
     async def _save_evaluation(self, name: str) -> None:
         stored = await TrackedEvaluation.get_or_none(project_id=self._project_id, name=name)
         evaluation_id = str(stored.id if stored else new_id())
-        totals: dict[str, tuple[float, int]] = json.loads(stored.totals) if stored else {}
+        totals: dict[str, tuple[str, int]] = json.loads(stored.totals) if stored else {}
 
         def count(example: Example, sign: int) -> None:
             for score in example.scores:
                 if score.number is not None:
-                    total, examples = totals.get(score.name, (0, 0))
-                    totals[score.name] = total + sign * score.number, examples + sign
+                    total, examples = totals.get(score.name, ("0", 0))
+                    totals[score.name] = str(Fraction(total) + sign * Fraction(score.number)), examples + sign
 
         for records in self._spool.example_records(name):
             examples = [record.result() for record in records]

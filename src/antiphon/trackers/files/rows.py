@@ -40,7 +40,7 @@ class PointReader:
 
     def _value(self, heading: str, cell: Cell) -> float | None:
         try:
-            value = read_number(cell, self._decimal) if isinstance(cell, str) else cell
+            value = self._number(cell)
         except NotANumber as error:
             value = None
             self._first_text.setdefault(heading, (self._source.line, str(error)))
@@ -55,12 +55,17 @@ class PointReader:
 
     def _step(self, cell: Cell) -> int:
         try:
-            step = read_number(cell, self._decimal) if isinstance(cell, str) else cell
+            step = self._number(cell)
         except ValueError as error:
             raise ValueError(f"the step {error}") from None
         if step is None:
             raise ValueError("the row has values but no step")
         return checked_step(step)
+
+    def _number(self, cell: Cell) -> float | None:
+        if isinstance(cell, str):
+            return read_number(cell, self._decimal)
+        return None if cell is None else float(cell)
 
     def _name(self, what: str, cell: Cell) -> str:
         if cell is None or cell == "":

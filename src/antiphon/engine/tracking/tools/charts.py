@@ -20,7 +20,7 @@ CHART = TypeAdapter(Chart)
 class Drawing(InSteps):
     title: Name
     kind: Literal["line", "bar"] = "line"
-    """Lines show metrics over steps. Bars show runs' last values, or evaluations' mean scores."""
+    """Lines (the default) show metrics over steps; bars, runs' last values or evaluations' scores."""
     metrics: list[Name] = Field(min_length=1, max_length=MOST_SERIES)
     """For evaluations, the names of scores."""
     runs: list[Name] = Field([], max_length=MOST_SERIES)

@@ -12,7 +12,7 @@ from antiphon.trackers.tracker import read_pages
 from antiphon.trackers.values import Run
 
 _MOST_LISTED = 10_000
-_A_PAGE = 25
+_A_PAGE = 20
 
 
 class Listing(InProject):

@@ -3,9 +3,9 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from antiphon.engine.refusal import Code, Refusal
 from antiphon.engine.tools.tool import Arguments, Call
@@ -25,9 +25,20 @@ Step = Annotated[int, Field(ge=-LARGEST_STEP, le=LARGEST_STEP)]
 RESULT_CHARACTERS = 8000
 
 
+def _shorten(schema: dict[str, Any]) -> None:
+    """The specs are in every prompt. The bounds still hold, and a model that breaks one is told."""
+    for parameter in schema["properties"].values():
+        parameter |= parameter.pop("anyOf", [{}])[0]
+        for keyword in "default", "minimum", "maximum", "exclusiveMaximum", "maxLength", "minItems":
+            parameter.pop(keyword, None)
+            parameter.get("items", {}).pop(keyword, None)
+
+
 class InProject(Arguments):
+    model_config = ConfigDict(json_schema_extra=_shorten)
+
     project: Name | None = None
-    """Only needed for an attachment that names another project than the conversation's."""
+    """If not the conversation's own."""
 
 
 class InSteps(InProject):
