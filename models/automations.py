@@ -38,7 +38,7 @@ class Automation(Row):
     """When it next fires or looks at its tracker, in seconds on the database's clock."""
     watch: fields.Field[dict[str, Any] | None] = fields.JSONField(null=True)
     """What it has seen of its tracker so far."""
-    problem: fields.Field[str | None] = fields.TextField(null=True)
+    problem: str | None = fields.TextField(null=True)
 
     class Meta:
         table = "automation"

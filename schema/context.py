@@ -8,7 +8,7 @@ from strawberry.dataloader import DataLoader
 
 from antiphon.engine.engine import Engine
 from antiphon.engine.history import inbox_sequence
-from antiphon.engine.refusal import not_found
+from antiphon.engine.refusal import Vanished
 from antiphon.models.accounts import User
 from antiphon.models.base import Row
 
@@ -52,7 +52,7 @@ class Context:
     async def get(self, table: type[R], row_id: UUID) -> R:
         row = await self.find(table, row_id)
         if row is None:
-            raise not_found(table.__name__.lower())  # Deleted since its parent was read.
+            raise Vanished
         return row
 
     async def inbox_sequence(self) -> int:

@@ -5,6 +5,7 @@ from uuid import UUID
 
 import strawberry
 
+from antiphon.engine.refusal import Vanished
 from antiphon.engine.transcript import open_texts
 from antiphon.models import transcript
 from antiphon.models.transcript import ItemKind, ItemStatus
@@ -41,7 +42,10 @@ class Item(Node):
         return Turn(row=row) if row else None
 
     async def current_text(self, context: Context) -> str:
-        return await context.load(open_texts, self.row.id) if self.row.is_open else self.row.text
+        text = await context.load(open_texts, self.row.id) if self.row.is_open else self.row.text
+        if text is None:
+            raise Vanished
+        return text
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> "Item | None":

@@ -48,6 +48,11 @@ class Node(Stored):
         return None if public is None else cls.decode(public, *field)
 
     @classmethod
+    async def find_by_id(cls, context: Context, public: str) -> "Node | None":
+        parts = split_id(public)
+        return await cls.find(context, parts[1]) if parts else None
+
+    @classmethod
     async def find(cls, context: Context, row_id: UUID) -> "Node | None":
         """None unless it exists and the viewer may see it."""
         raise NotImplementedError
@@ -60,8 +65,6 @@ def descendants(cls: type[T]) -> Iterator[type[T]]:
 
 
 async def find_node(context: Context, public: str) -> Node | None:
-    if parts := split_id(public):
-        for node_type in descendants(Node):
-            if vars(node_type).get("prefix") == parts[0]:
-                return await node_type.find(context, parts[1])
-    return None
+    prefix = public.partition("_")[0]
+    node_type = next((each for each in descendants(Node) if vars(each).get("prefix") == prefix), None)
+    return await node_type.find_by_id(context, public) if node_type else None

@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from antiphon.engine.refusal import Vanished
 from antiphon.engine.transcript import read_items
 from antiphon.models.transcript import ItemKind, ItemStatus
 from antiphon.schema.context import Info
@@ -61,8 +62,10 @@ class PendingRequest(Item):
     async def tool_call(self, info: Info) -> ToolCall:
         """The call that it came from."""
         position = self.row.data["call"]
-        [row] = await info.context.load(read_items, (self.row.conversation_id, range(position, position + 1)))
-        return ToolCall(row=row)
+        rows = await info.context.load(read_items, (self.row.conversation_id, range(position, position + 1)))
+        if not rows:
+            raise Vanished
+        return ToolCall(row=rows[0])
 
     def unanswered(self) -> str | None:
         return {ItemStatus.IN_PROGRESS: "PENDING", ItemStatus.INTERRUPTED: "CANCELLED"}.get(self.row.status)

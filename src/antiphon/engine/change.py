@@ -92,7 +92,7 @@ class Change:
     async def close_item(self, item: Item, status: ItemStatus, text: str | None = None, **data: Any) -> None:
         """Store an open item whole. Without `text`, it keeps what was committed of it."""
         if text is None:
-            [text] = await open_texts([item.id])
+            text = (await open_texts([item.id]))[0] or ""
         await Chunk.filter(item_id=item.id).delete()
         item.status, item.text, item.data = status, text, item.data | data
         await self._save_item(item)

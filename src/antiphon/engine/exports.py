@@ -34,7 +34,7 @@ async def transcript_of(conversation: Conversation) -> dict[str, Any]:
     labels = {str(row.id): row.label for row in await Attachment.filter(conversation_id=conversation.id)}
     still_open = [item for item in items if item.is_open]
     for item, text in zip(still_open, await open_texts([item.id for item in still_open]), strict=True):
-        item.text = text
+        item.text = text or ""
     return {
         "id": public_id("conv", conversation.id),
         "title": conversation.title,

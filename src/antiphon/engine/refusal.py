@@ -33,3 +33,10 @@ class Refusal(Exception):
 
 def not_found(noun: str, *field: str) -> Refusal:
     return Refusal(Code.NOT_FOUND, f"There is no such {noun}.", *field)
+
+
+class Vanished(Refusal):
+    """A row was deleted between the reading of its parent and its own."""
+
+    def __init__(self) -> None:
+        super().__init__(Code.NOT_FOUND, "It was deleted while it was being read.")

@@ -53,7 +53,7 @@ def tidy_title(reply: str) -> str:
     """Empty if the reply holds nothing usable."""
     lines = _REASONING.sub("", storable(reply[:50_000])).strip().splitlines()
     title = _LABEL.sub("", excerpt(lines[0], 1_000)) if lines else ""
-    while title[:1] + title[-1:] in _QUOTES:
+    while title[:1] + title[-1:] in _QUOTES and title[0] not in title[1:-1]:
         title = title[1:-1].strip()
     return excerpt(title, TITLE_CHARACTERS) if any(map(str.isalnum, title)) else ""
 

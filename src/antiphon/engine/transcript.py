@@ -14,7 +14,7 @@ Positioned = TypeVar("Positioned", Item, ConnectionRecord)
 Span = tuple[UUID, range]
 
 
-async def open_texts(item_ids: Sequence[UUID]) -> list[str]:
+async def open_texts(item_ids: Sequence[UUID]) -> list[str | None]:
     """The committed text of items that were open. One query, since they may close at any moment."""
     rows = (
         await Item.filter(id__in=item_ids)
@@ -25,7 +25,7 @@ async def open_texts(item_ids: Sequence[UUID]) -> list[str]:
     for item_id, whole, start, chunk in rows:
         # Keyed by offset: a chunk whose COMMIT seemed to fail is written again, with more at its end.
         pieces[item_id][start or 0] = whole if chunk is None else chunk
-    return ["".join(pieces[item_id].values()) for item_id in item_ids]
+    return ["".join(pieces[item_id].values()) if item_id in pieces else None for item_id in item_ids]
 
 
 async def _read_spans(table: type[Positioned], spans: Sequence[Span]) -> list[list[Positioned]]:

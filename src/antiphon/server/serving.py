@@ -14,11 +14,11 @@ from antiphon.agent.providers.opening import open_model
 from antiphon.engine.accounts import Accounts
 from antiphon.engine.engine import Engine
 from antiphon.engine.links import Links
-from antiphon.engine.storage.opening import open_database, sole_server, sqlite_path
+from antiphon.engine.sandboxing import open_sandbox
+from antiphon.engine.storage.opening import open_database, sole_server
 from antiphon.engine.store import Store
 from antiphon.engine.workers import Tasks, keep_doing
 from antiphon.sandbox.addresses import Resolver, system_resolver
-from antiphon.sandbox.sandbox import Sandbox
 from antiphon.server.app import App
 from antiphon.settings.loading import CONFIG_FILE, SetupError
 from antiphon.settings.server import Settings
@@ -84,15 +84,6 @@ async def open_server(
         engine = Engine(store, models, sandbox, links, resolver)
         await stack.enter_async_context(engine.working())
         yield Server(App(engine), listener)
-
-
-async def open_sandbox(
-    settings: Settings, config_file: Path, resolver: Resolver = system_resolver
-) -> Sandbox:
-    hidden = [settings.data_dir, config_file.absolute(), *filter(None, [sqlite_path(settings)])]
-    return await Sandbox.open(
-        settings.sandbox, settings.data_dir / "workspaces", resolver=resolver, hidden=hidden
-    )
 
 
 async def _open_model(stack: AsyncExitStack, settings: Settings, key: str) -> Model:

@@ -15,6 +15,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from antiphon.settings.agents import AgentSettings, McpSettings
+from antiphon.settings.images import ImageSettings
 from antiphon.settings.limits import Limits
 from antiphon.settings.model import ModelSettings
 from antiphon.settings.sandbox import SandboxSettings
@@ -87,6 +88,7 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least severe level that is logged."""
 
+    images: ImageSettings = ImageSettings()
     limits: Limits = Limits()
     sandbox: SandboxSettings = SandboxSettings()
     sso: SsoSettings | None = None

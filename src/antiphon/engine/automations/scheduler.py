@@ -12,6 +12,7 @@ from antiphon.engine.automations.schedules import next_time
 from antiphon.engine.automations.watching import Sighting, begin_watch, look
 from antiphon.engine.refusal import Code, Refusal
 from antiphon.engine.store import Service, Store, command
+from antiphon.engine.tracking.ids import tracked_id
 from antiphon.engine.tracking.service import Tracking
 from antiphon.engine.workers import Tasks
 from antiphon.models.accounts import User
@@ -99,8 +100,9 @@ class Scheduler(Service):
     ) -> Occasion:
         run = sighting.run
         assert automation.project_id
-        values = {"run_id": run.key, "run_name": run.name, "run_state": run.state.value, **sighting.values}
-        attached = await self._attachments.prepare(owner, []) if may_fire else []
+        run_id = tracked_id("run", automation.project_id, run.key)
+        values = {"run_id": run_id, "run_name": run.name, "run_state": run.state.value, **sighting.values}
+        attached = await self._attachments.prepare(owner, [{"run_id": run_id}]) if may_fire else []
         return Occasion(sighting.key, sighting.cause, values, attached)
 
     @command
@@ -119,4 +121,7 @@ class Scheduler(Service):
     async def _tracker(self, user: User, automation: Automation) -> Tracker:
         if automation.project_id is None:
             raise Refusal(Code.INVALID, "A trigger on runs or metrics needs a project.", "projectId")
-        raise Refusal(Code.UNAVAILABLE, "This project has no tracker.")
+        tracker = await self._tracking.sources.tracker_for(user.id, automation.project_id)
+        if tracker is None:
+            raise Refusal(Code.NOT_FOUND, "Its owner is no longer a member of its project.", "projectId")
+        return tracker

@@ -33,7 +33,7 @@ def snippet(text: str, wanted: Sequence[Wanted]) -> Snippet:
         if (spans := _spans(block[0], wanted))
     )
     first = next(found, 0)
-    start = max(first - BEFORE, 0)
+    start = max(min(first - BEFORE, len(text) - LENGTH), 0)
     if start and (space := re.search(r"\s+", text[start:first])):
         start += space.end()
     shown = text[start : start + LENGTH]

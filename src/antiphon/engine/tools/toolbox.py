@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from antiphon.agent.model import Model
 from antiphon.agent.prompt import ToolSpec
 from antiphon.engine.tools.tool import Call, Outcome, Result, Tool
+from antiphon.engine.tracking.tools.scope import readable_projects
 from antiphon.models.agents import Agent
 from antiphon.models.conversations import Conversation
 from antiphon.settings.server import Settings
@@ -46,10 +47,11 @@ class Toolbox:
         for name in declared.mcp if declared else ():
             server = self._servers[name]
             tools += [_mcp_tool(server, spec) for spec in await server.tools()]
+        has_project = conversation.project_id or await readable_projects(conversation)
         return {
             tool.spec.name: tool
             for tool in tools
-            if model.can_call(tool.spec.name) and (conversation.project_id or not tool.needs_project)
+            if model.can_call(tool.spec.name) and (has_project or not tool.needs_project)
         }
 
 

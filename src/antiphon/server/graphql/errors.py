@@ -45,9 +45,10 @@ def explain_exception(exception: Exception, database: Database) -> GraphQLError:
 def _explain(error: GraphQLError, database: Database) -> GraphQLError:
     cause = error.original_error or error
     if isinstance(cause, Refusal):
-        return coded(cause.code.name, error, cause.message)
+        return _caused(coded(cause.code.name, error, cause.message), cause)
     if outage := cause if isinstance(cause, StorageError) else database.outage(cause):
-        return coded("STORAGE_FULL" if isinstance(outage, StorageFull) else "UNAVAILABLE", error, str(outage))
+        code = "STORAGE_FULL" if isinstance(outage, StorageFull) else "UNAVAILABLE"
+        return _caused(coded(code, error, str(outage)), outage)
     if isinstance(cause, GraphQLError) and cause.nodes:  # An argument that its type does not allow.
         return coded("BAD_USER_INPUT", error)
     error_id = uuid4().hex[:12]
@@ -58,3 +59,9 @@ def _explain(error: GraphQLError, database: Database) -> GraphQLError:
         f"The server failed. Its log has more under {error_id}.",
         errorId=error_id,
     )
+
+
+def _caused(error: GraphQLError, cause: Exception) -> GraphQLError:
+    """For the server's own use: a client is never shown the cause."""
+    error.original_error = cause
+    return error

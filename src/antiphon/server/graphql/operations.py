@@ -89,8 +89,9 @@ class Operations:
             )
             try:
                 async for event in events:
-                    result = renderer.render(event)
-                    yield result if isinstance(result, ExecutionResult) else await result
+                    rendering = renderer.render(event)
+                    if result := rendering if isinstance(rendering, ExecutionResult) else await rendering:
+                        yield result
             except Exception as error:
                 yield ExecutionResult(None, [explain_exception(error, self._database)])
             finally:

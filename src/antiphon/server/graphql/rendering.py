@@ -6,13 +6,15 @@ graphql-core's own loop keeps memory for every event, and executes each once for
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
-from inspect import isawaitable
 from typing import Any
 from uuid import UUID
 
 from strawberry.types import ExecutionResult
 
 from antiphon.engine.events import Event, TextAppended
+from antiphon.engine.hub import RETRY_SECONDS
+from antiphon.engine.refusal import Vanished
+from antiphon.engine.storage.database import StorageError
 from antiphon.schema.events import event_of
 from antiphon.schema.item import Item
 from antiphon.server.graphql.documents import Document
@@ -37,17 +39,34 @@ class Renderer:
         self._key = (user_id, document, shape)
         self._text_plan: tuple[str, list[tuple[str, str | None]]] | None = document.plans.get(shape)
 
-    def render(self, event: Event) -> ExecutionResult | Awaitable[ExecutionResult]:
-        """Subscribers of one user who select the same fields share one result."""
-        result = event.renderings.get(self._key)
-        if result is None:
-            result = self._text(event) if isinstance(event, TextAppended) else self._execute(event_of(event))
-            result = event.renderings[self._key] = (
-                asyncio.ensure_future(result) if isawaitable(result) else result
+    def render(self, event: Event) -> ExecutionResult | Awaitable[ExecutionResult | None]:
+        """Subscribers of one user who select the same fields share one result. None: skip the event."""
+        shared: ExecutionResult | asyncio.Future[ExecutionResult | None] | None = event.renderings.get(
+            self._key
+        )
+        if shared is None:
+            first = self._text(event) if isinstance(event, TextAppended) else self._execute(event_of(event))
+            shared = (
+                first
+                if isinstance(first, ExecutionResult)
+                else asyncio.ensure_future(self._settle(event, first))
             )
-        if isinstance(result, asyncio.Future):
-            return result.result() if result.done() else asyncio.shield(result)
-        return result
+            event.renderings[self._key] = shared
+        return shared if isinstance(shared, ExecutionResult) else asyncio.shield(shared)
+
+    async def _settle(
+        self, event: Event, rendering: ExecutionResult | Awaitable[ExecutionResult]
+    ) -> ExecutionResult | None:
+        """An event that went out as an error would be lost to the client, so it waits for the database."""
+        while True:
+            result = rendering if isinstance(rendering, ExecutionResult) else await rendering
+            causes = [error.original_error for error in result.errors or ()]
+            if any(isinstance(cause, Vanished) for cause in causes):
+                return None  # Its conversation was just deleted, which a later event says.
+            if not any(isinstance(cause, StorageError) for cause in causes):
+                return result
+            await asyncio.sleep(RETRY_SECONDS)
+            rendering = self._execute(event_of(event))
 
     def _text(self, event: TextAppended) -> ExecutionResult | Awaitable[ExecutionResult]:
         """Text has only scalar fields, so one execution with telltale values shows where each goes."""

@@ -1,0 +1,80 @@
+import asyncio
+from collections.abc import Awaitable
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from antiphon.cli.common import Config, Database, DataDir, plain_errors
+from antiphon.settings.loading import CONFIG_FILE, SetupError, load_settings
+from antiphon.settings.server import Settings
+
+app = typer.Typer()
+
+
+@app.command()
+def doctor(
+    ask_models: Annotated[
+        bool, typer.Option("--ask-models", help="Also send each model a tiny request.")
+    ] = False,
+    data_dir: DataDir = None,
+    database: Database = None,
+    config: Config = None,
+) -> None:
+    """Check the settings, the database and the sandbox, and say what to do about any problem."""
+    with plain_errors():
+        settings = load_settings(config, data_dir=data_dir, database=database)
+    if not asyncio.run(_examine(settings, config or CONFIG_FILE, ask_models)):
+        raise typer.Exit(1)
+
+
+async def _examine(settings: Settings, config_file: Path, ask_models: bool) -> bool:
+    outcomes = [await _report("Database", _database(settings))]
+    for key in settings.all_models:
+        outcomes.append(await _report(f"Model {key}", _model(settings, key, ask_models)))
+    outcomes.append(await _report("Shell", _shell(settings, config_file)))
+    return all(outcomes)
+
+
+async def _report(subject: str, check: Awaitable[str]) -> bool:
+    from antiphon.agent.model import ModelError
+
+    try:
+        typer.echo(f"ok       {subject}: {await check}")
+    except (SetupError, ModelError) as error:
+        typer.echo(f"problem  {subject}: {error}")
+        return False
+    return True
+
+
+async def _database(settings: Settings) -> str:
+    from antiphon.engine.storage.opening import open_database, sqlite_path
+
+    if (path := sqlite_path(settings)) and not path.exists():
+        return f"{path} will be made at the first start"
+    async with open_database(settings):
+        return str(path or "PostgreSQL")
+
+
+async def _model(settings: Settings, key: str, ask: bool) -> str:
+    from antiphon.agent.model import complete
+    from antiphon.agent.prompt import Prompt, UserEntry
+
+    chosen = settings.all_models[key].model_copy(update={"retries": 0})
+    if not ask:
+        return f"{chosen.name}, not tried without --ask-models"
+    from antiphon.agent.providers.opening import open_model
+
+    async with open_model(chosen, tick_seconds=settings.tick_seconds, cache_dir=settings.cache_dir) as model:
+        await complete(model, Prompt("Answer in one word.", [UserEntry("Ready?")], max_tokens=200))
+        return f"{chosen.name} answers, with a window of {model.context_window:,} tokens"
+
+
+async def _shell(settings: Settings, config_file: Path) -> str:
+    from antiphon.engine.sandboxing import open_sandbox
+
+    with closing(await open_sandbox(settings, config_file)) as sandbox:
+        if sandbox.shell_problem:
+            raise SetupError(sandbox.shell_problem)
+    return "commands run in bubblewrap"

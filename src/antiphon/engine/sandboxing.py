@@ -1,0 +1,18 @@
+from pathlib import Path
+
+from antiphon.engine.storage.opening import sqlite_path
+from antiphon.sandbox.addresses import Resolver, system_resolver
+from antiphon.sandbox.sandbox import Sandbox
+from antiphon.settings.server import Settings
+
+
+async def open_sandbox(
+    settings: Settings, config_file: Path, resolver: Resolver = system_resolver
+) -> Sandbox:
+    """With the server's data and settings hidden from it, wherever they lie."""
+    hidden = [settings.data_dir, config_file.absolute()]
+    if database := sqlite_path(settings):
+        hidden += [database.with_name(database.name + suffix) for suffix in ("", "-wal", "-shm")]
+    return await Sandbox.open(
+        settings.sandbox, settings.data_dir / "workspaces", resolver=resolver, hidden=hidden
+    )
