@@ -127,11 +127,17 @@ class Settings(BaseSettings):
     @classmethod
     def _are_origins(cls, origins: list[str]) -> list[str]:
         for origin in origins:
-            if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/?#*@\s]+/?", origin, re.I):
+            if not re.fullmatch(
+                r"\*|[a-z][a-z0-9+.-]*://(\[[0-9a-f:]+\]|[^/?#*@:\s]+)(:\d{1,5})?/?", origin, re.I
+            ):
                 raise ValueError(
                     f"{origin!r} is not an origin, such as https://app.example or http://localhost:5173"
                 )
-        return [origin.lower().removesuffix("/") for origin in origins]
+        # Browsers leave out a scheme's usual port.
+        return [
+            re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", each.lower().removesuffix("/"))
+            for each in origins
+        ]
 
     @field_validator("database")
     @classmethod
