@@ -29,9 +29,11 @@ class Limits(Section):
     owned_objects: PositiveInt = 100
     """Agents, automations or webhooks of one user; members of one project."""
     subscriptions_per_user: PositiveInt = 1_000
-    """Open subscriptions, on each node."""
+    """Open subscriptions, and unanswered operations on sockets, on each node."""
     requests_per_minute: PositiveInt = 30_000
     """Operations of one user, on each node. A minute's worth may come at once."""
+    anonymous_seconds: PositiveFloat = 5
+    """Processor time a minute for all requests without a valid token together, on each node."""
     authentication_seconds: PositiveFloat = 10
     """How long a WebSocket may stay open without `connection_init`."""
     running_turns: PositiveInt = 500

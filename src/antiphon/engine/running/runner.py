@@ -1,6 +1,8 @@
 """Claims waiting turns for this node, keeps their leases, and hands them over."""
 
 import asyncio
+import logging
+import random
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,7 +17,10 @@ from antiphon.engine.workers import Tasks
 from antiphon.models.conversations import Conversation, ConversationStatus, TitleSource
 from antiphon.models.transcript import Turn
 
+log = logging.getLogger(__name__)
+
 SURVIVED_CRASHES = 3
+RENEWAL_TRIES = 5
 CLAIMS_AT_ONCE = 50
 BUSY_ROW_SECONDS = 0.02
 
@@ -96,6 +101,7 @@ class Runner(Service):
             turn.crashes += 1
             is_lost = turn.crashes > SURVIVED_CRASHES
             change.commit.tally["turns_recovered", "failed" if is_lost else "resumed"] += 1
+            log.warning("Turn %s lost its server (crash %d)", turn.id, turn.crashes)
             if is_lost:
                 await status.fail(
                     change, f"The server went down {turn.crashes} times during this turn. Retry it to go on."
@@ -122,12 +128,16 @@ class Runner(Service):
             running.task.cancel()
 
     async def renew_leases(self) -> None:
-        if claims := [running.claim for running in self.running.values()]:
-            await self._renew({claim.conversation.id: claim.fence for claim in claims})
+        held = {conversation_id: running.claim.fence for conversation_id, running in self.running.items()}
+        for _ in range(RENEWAL_TRIES):
+            if not held or not (held := await self._renew(held)):
+                return
+            # The ticker locks streaming rows on a beat, which a steady beat of ours could meet every time.
+            await asyncio.sleep(random.uniform(0, self.settings.tick_seconds))
 
     @command
-    async def _renew(self, held: dict[UUID, int]) -> None:
-        """Also finds the claims that were lost without this node hearing of it."""
+    async def _renew(self, held: dict[UUID, int]) -> dict[UUID, int]:
+        """Returns those whose rows were busy. Also finds claims that were lost without this node hearing."""
         rows = Conversation.filter(id__in=list(held))
         async with self.store.transaction():
             free = await locked(rows, skip_busy=True).only("id", "fence")
@@ -138,6 +148,9 @@ class Runner(Service):
         fences = dict(await rows.values_list("id", "fence"))
         for conversation_id, fence in held.items():
             self._cancel_if_stale(conversation_id, fences.get(conversation_id, fence + 1))
+        return {
+            key: held[key] for key in held.keys() - {row.id for row in free} if fences.get(key) == held[key]
+        }
 
     async def hand_over(self) -> None:
         """End every attempt, and leave its turn for the next server as if it had never been claimed."""

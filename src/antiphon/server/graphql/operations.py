@@ -69,18 +69,20 @@ class Operations:
     ) -> AsyncGenerator[ExecutionResult, None]:
         try:
             admitted = self._admit(query, **request)
-            if admitted.operation.operation is not OperationType.SUBSCRIPTION:
+            is_subscription = admitted.operation.operation is OperationType.SUBSCRIPTION
+            if admitted.user is None:
+                if is_subscription:
+                    raise unauthenticated()
                 yield await self._answer(admitted)
                 return
-            if admitted.user is None:
-                raise unauthenticated()
+            # A query counts too until its answer is sent, or a socket that never reads could pile them up.
             self._quotas.open_subscription(user_id := admitted.user.id)
         except Rejected as rejection:
             yield self._refuse(rejection.errors)
             return
         del query, request
         try:
-            events = await self._events(admitted)
+            events = await (self._events if is_subscription else self._answer)(admitted)
             if isinstance(events, ExecutionResult):
                 yield events
                 return
@@ -99,18 +101,22 @@ class Operations:
         finally:
             self._quotas.close_subscription(user_id)
 
-    def _admit(
+    def _admit(self, query: object, *, context_value: Caller, **request: Any) -> Admitted:
+        user = context_value.credential.user if context_value.credential else None
+        self._quotas.count_request(user.id if user else None)
+        with self._quotas.timing(user):
+            return self._check(query, user, **request)
+
+    def _check(
         self,
         query: object,
+        user: User | None,
         *,
-        context_value: Caller,
         variable_values: object = None,
         operation_name: object = None,
         is_read_only: bool = False,
         **_: object,
     ) -> Admitted:
-        user = context_value.credential.user if context_value.credential else None
-        self._quotas.count_request(user.id if user else None)
         if not isinstance(query, str) or not query:
             raise Rejected("BAD_REQUEST", "The request has no `query`.")
         if not isinstance(variable_values, dict | None) or not isinstance(operation_name, str | None):
@@ -133,7 +139,8 @@ class Operations:
 
     async def _answer(self, admitted: Admitted) -> ExecutionResult:
         started = time.perf_counter()
-        result = self._run(admitted, None)
+        with self._quotas.timing(admitted.user):
+            result = self._run(admitted, None)
         result = result if isinstance(result, ExecutionResult) else await result
         self._metrics.operation_seconds.labels(admitted.operation.operation.value).observe(
             time.perf_counter() - started

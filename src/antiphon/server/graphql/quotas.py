@@ -1,7 +1,10 @@
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
+from antiphon.models.accounts import User
 from antiphon.server.graphql.errors import Rejected
 from antiphon.settings.limits import Limits
 
@@ -14,6 +17,7 @@ class Quotas:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._paid_until: dict[UUID | None, float] = {}
+        self._anonymous_paid_until = 0.0
         self.subscriptions: Counter[UUID] = Counter()
 
     def count_request(self, user_id: UUID | None) -> None:
@@ -22,7 +26,22 @@ class Quotas:
         paid_until = max(self._paid_until.get(user_id, now), now) + MINUTE / limit
         if paid_until > now + MINUTE + 1e-6:
             raise Rejected("RATE_LIMITED", f"The limit is {limit:,} requests a minute. Wait a moment.")
+        if user_id is None and self._anonymous_paid_until > now + MINUTE:
+            raise Rejected("RATE_LIMITED", "There are too many requests without a valid token. Send one.")
         self._paid_until[user_id] = paid_until
+
+    @contextmanager
+    def timing(self, user: User | None) -> Iterator[None]:
+        """Anyone may introspect, and one crafted document can take a second to check."""
+        started = time.thread_time()
+        try:
+            yield
+        finally:
+            if user is None:
+                share = (time.thread_time() - started) / self._limits.anonymous_seconds
+                self._anonymous_paid_until = (
+                    max(self._anonymous_paid_until, time.monotonic()) + share * MINUTE
+                )
 
     def open_subscription(self, user_id: UUID) -> None:
         if self.subscriptions[user_id] >= (limit := self._limits.subscriptions_per_user):

@@ -20,16 +20,20 @@ from antiphon.server.graphql.errors import unauthenticated
 FORBIDDEN = 4403
 MALFORMED = 4400
 TRY_AGAIN_LATER = 1013
+UNSENT_MESSAGES = 100
 
 
 class Socket(ASGIWebSocketAdapter):
     """Strawberry's handlers index into whatever JSON arrives, and write to sockets that we have closed."""
 
     _keep_alive: keep_alive.KeepAlive | None = None
+    _unsent = 0
 
     async def iter_json(self, *, ignore_parsing_errors: bool = False) -> AsyncGenerator[object, None]:
         try:
             while self.ws.application_state is WebSocketState.CONNECTED:
+                while self._unsent > UNSENT_MESSAGES:  # A client that does not read may not ask for more.
+                    await asyncio.sleep(0.1)
                 frame = await self.ws.receive()
                 if frame["type"] == "websocket.disconnect":
                     return
@@ -43,9 +47,13 @@ class Socket(ASGIWebSocketAdapter):
 
     async def send_json(self, message: Mapping[str, object]) -> None:
         if self.ws.application_state is WebSocketState.CONNECTED:
-            # The handler learns that the client left from its next read.
-            with suppress(WebSocketDisconnected, RuntimeError):
+            self._unsent += 1
+            try:
                 await super().send_json(message)
+            except (WebSocketDisconnected, RuntimeError):
+                return  # The handler learns that the client left from its next read.
+            finally:
+                self._unsent -= 1
             if message["type"] == "connection_ack":
                 await self._start_keep_alive()
 
