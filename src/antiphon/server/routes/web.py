@@ -1,0 +1,58 @@
+"""The reference web app, if it was built."""
+
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, HTMLResponse, Response
+from starlette.routing import Route
+
+from antiphon.engine.refusal import not_found
+from antiphon.server import static_files
+from antiphon.server.services import services_of
+
+NOT_BUILT = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>Antiphon</title>
+<h1>Antiphon is running</h1>
+<p>Its web app is not built. Install Node 20.19 or later, run <code>scripts/build-web</code> in the
+repository, and reload this page. A wheel that is built after that includes the app.</p>
+<p>The API works without it: try it in the <a href="/graphql">playground</a>.</p>
+</html>
+"""
+
+
+def page(request: Request) -> Response:
+    """The app reads its own URL, so each of its paths gets the same page."""
+    # Signed links to images start with the public URL, which need not be how this browser got here.
+    images = f"{services_of(request).engine.settings.base_url}/images/"
+    policy = (
+        "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "
+        f"img-src 'self' blob: {images}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    )
+    headers = {
+        "Content-Security-Policy": policy,
+        "Referrer-Policy": "no-referrer",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-cache",
+    }
+    index = static_files.WEB_APP / "index.html"
+    return HTMLResponse(index.read_bytes() if index.exists() else NOT_BUILT, headers=headers)
+
+
+def asset(request: Request) -> Response:
+    """An asset's name holds a hash of its content, so a browser may keep it for good."""
+    built = {path.name: path for path in static_files.WEB_APP.glob("assets/*")}
+    if request.path_params["name"] not in built:
+        raise not_found("file")
+    headers = {"Cache-Control": "public, max-age=31536000, immutable", "X-Content-Type-Options": "nosniff"}
+    return FileResponse(built[request.path_params["name"]], headers=headers)
+
+
+routes = [
+    Route("/", page),
+    Route("/c/{conversation}", page),
+    Route("/assets/{name}", asset, middleware=[Middleware(GZipMiddleware, compresslevel=5)]),
+]

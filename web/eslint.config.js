@@ -1,0 +1,24 @@
+import js from "@eslint/js";
+import hooks from "eslint-plugin-react-hooks";
+import { defineConfig } from "eslint/config";
+import ts from "typescript-eslint";
+
+export default defineConfig(
+  { ignores: ["src/generated", "test-results", "playwright-report"] },
+  js.configs.recommended,
+  {
+    files: ["**/*.{ts,tsx}"],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      "@typescript-eslint/no-misused-promises": ["error", { checksVoidReturn: { attributes: false } }],
+    },
+  },
+  { files: ["src/**/*.{ts,tsx}"], extends: [hooks.configs.flat.recommended] },
+  {
+    files: ["src/stream/*.ts"],
+    rules: {
+      "no-restricted-imports": ["error", { patterns: [{ regex: ".", message: "It must lift out alone." }] }],
+    },
+  },
+);

@@ -1,0 +1,68 @@
+import type { ApolloClient, OperationVariables, TypedDocumentNode } from "@apollo/client";
+import { map } from "rxjs";
+import { Refusal, refusalInBody } from "./errors";
+
+export interface Payload {
+  userErrors: { code: string; message: string }[];
+}
+
+/** Each of the app's mutations takes one `$input`, and names its result `payload`. */
+export type Mutation<Result extends Payload, Input> = TypedDocumentNode<
+  { payload: Result },
+  { input: Input }
+>;
+
+/** Requests for what streams keep current. They bypass Apollo's cache, which knows nothing of sequences. */
+export class Api {
+  constructor(
+    readonly apollo: ApolloClient,
+    private readonly token: string,
+  ) {}
+
+  async query<Data, Variables extends OperationVariables>(
+    query: TypedDocumentNode<Data, Variables>,
+    variables: Variables,
+  ): Promise<Data> {
+    // A request that is already on its way could have been answered before the last event.
+    const context = { queryDeduplication: false };
+    const { data } = await this.apollo.query({ query, variables, context, fetchPolicy: "no-cache" });
+    return data as Data;
+  }
+
+  subscribe<Event, Variables extends OperationVariables>(
+    query: TypedDocumentNode<{ event: Event }, Variables>,
+    variables: Variables,
+  ) {
+    const context = { queryDeduplication: false };
+    return this.apollo.subscribe({ query, variables, context, fetchPolicy: "no-cache" }).pipe(
+      map(({ data, error }) => {
+        if (!data) throw error as Error;
+        return data.event;
+      }),
+    );
+  }
+
+  async mutate<Result extends Payload, Input>(mutation: Mutation<Result, Input>, input: Input) {
+    const { data } = await this.apollo.mutate({ mutation, variables: { input }, fetchPolicy: "no-cache" });
+    return (data as { payload: Result }).payload;
+  }
+
+  /** Gives the id for `AttachmentInput.imageId`. */
+  async uploadImage(image: File): Promise<string> {
+    const headers = { Authorization: `Bearer ${this.token}` };
+    const response = await fetch(`/images?name=${encodeURIComponent(image.name)}`, {
+      method: "POST",
+      headers,
+      body: image,
+    });
+    if (response.ok) return ((await response.json()) as { id: string }).id;
+    throw (
+      refusalInBody(await response.text()) ?? new Refusal("HTTP", `The upload failed (${response.status}).`)
+    );
+  }
+}
+
+/** `crypto.randomUUID` is missing on plain HTTP, which a server on a local network may well use. */
+export function newKey(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}

@@ -1,0 +1,132 @@
+import { type PointerEvent, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { useLayout, useSession } from "../state/context";
+import { formatNumber } from "../ui/format";
+import { type ChartData, layOut, MARGIN, type Point } from "./geometry";
+
+const REACH = 40;
+
+export interface PlotProps {
+  chart: ChartData;
+  /** Dragging across the plot chooses a range of steps. */
+  onRange?: (firstStep: number, lastStep: number) => void;
+}
+
+export function Plot({
+  chart,
+  colours,
+  pointed,
+  onRange,
+}: PlotProps & { colours: string[]; pointed: number | null }) {
+  const { layout } = useSession();
+  const { frame, width, height } = useSize();
+  const drawing = useMemo(() => layOut(chart, width, height), [chart, width, height]);
+  const paths = useMemo(
+    () => drawing.points.map((points) => pathOf(points, chart, drawing)),
+    [chart, drawing],
+  );
+  const [near, setNear] = useState<Point>();
+  const [drag, setDrag] = useState<[number, number]>();
+  const runId = useLayout(({ highlightedRunId: id }) =>
+    chart.series.some((each) => each.runId === id) ? id : null,
+  );
+  const lit = pointed ?? near?.series ?? null;
+  const isLit = (index: number) => (runId ? chart.series[index]?.runId === runId : index === lit);
+
+  function point(at: Point | undefined) {
+    setNear(at);
+    layout.setState({ highlightedRunId: (at && chart.series[at.series]?.runId) ?? null });
+  }
+
+  function onMove({ nativeEvent: { offsetX: x, offsetY: y } }: PointerEvent) {
+    if (drag) return setDrag([drag[0], x]);
+    const distance = (at: Point) => Math.hypot(at.x - x, chart.chartKind === "BAR" ? 0 : at.y - y);
+    const close = drawing.points.flat().filter((at) => distance(at) < REACH);
+    point(close.sort((a, b) => distance(a) - distance(b))[0]);
+  }
+
+  function onUp() {
+    const [first = 0, last = 0] = drag?.toSorted((a, b) => a - b) ?? [];
+    if (last - first > 8) onRange?.(Math.floor(drawing.stepAt(first)), Math.ceil(drawing.stepAt(last)));
+    setDrag(undefined);
+  }
+
+  return (
+    <div
+      ref={frame}
+      className="plot"
+      onPointerMove={onMove}
+      onPointerLeave={() => point(undefined)}
+      onPointerUp={onUp}
+      onPointerDown={({ pointerType, pointerId, currentTarget, nativeEvent: { offsetX } }) => {
+        if (!onRange || pointerType !== "mouse") return;
+        currentTarget.setPointerCapture(pointerId);
+        setNear(undefined);
+        setDrag([offsetX, offsetX]);
+      }}
+    >
+      <svg role="img" aria-label={`${chart.yLabel} by ${chart.xLabel}`} data-kind={chart.chartKind}>
+        {drawing.yTicks.map(({ at, label }) => (
+          <g key={at}>
+            <line x1={MARGIN.left} x2={width - MARGIN.right} y1={at} y2={at} />
+            <text x={MARGIN.left - 8} y={at + 4} textAnchor="end">
+              {label}
+            </text>
+          </g>
+        ))}
+        {drawing.xTicks.map(({ at, label }) => (
+          <text key={at} x={at} y={height - 7} textAnchor="middle">
+            {label.length * 6 > drawing.band ? `${label.slice(0, drawing.band / 7)}…` : label}
+          </text>
+        ))}
+        {paths.map((path, index) => (
+          <path
+            key={index}
+            d={path}
+            style={{ color: colours[index] }}
+            data-series={chart.series[index]?.label}
+            data-highlighted={isLit(index)}
+          />
+        ))}
+        {near && <circle cx={near.x} cy={near.y} r={4} style={{ fill: colours[near.series] }} />}
+        {drag && (
+          <rect x={Math.min(...drag)} width={Math.abs(drag[1] - drag[0])} height={height - MARGIN.bottom} />
+        )}
+      </svg>
+      {near && (
+        <div
+          className="readout"
+          style={near.x > width / 2 ? { right: width - near.x + 12 } : { left: near.x + 12 }}
+        >
+          <strong>{formatNumber(near.value)}</strong> at {near.where}
+          <small className="clipped">{chart.series[near.series]?.label}</small>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function pathOf(
+  points: Point[],
+  { chartKind }: ChartData,
+  { barWidth, zero }: ReturnType<typeof layOut>,
+): string {
+  const bar = ({ x, y }: Point) => `M${x - barWidth / 2 + 1},${zero}V${y}h${barWidth - 2}V${zero}z`;
+  // `h0` makes a point between two gaps show as a dot.
+  const line = ({ x, y, followsGap }: Point) =>
+    followsGap ? `M${x},${y}h0` : `L${x.toFixed(1)},${y.toFixed(1)}`;
+  return points.map(chartKind === "BAR" ? bar : line).join("");
+}
+
+function useSize() {
+  const frame = useRef<HTMLDivElement>(null);
+  const [size, setSize] = useState({ width: 300, height: 200 });
+  useLayoutEffect(() => {
+    const element = frame.current!;
+    const observer = new ResizeObserver(() =>
+      setSize({ width: element.clientWidth, height: element.clientHeight }),
+    );
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  return { frame, ...size };
+}

@@ -1,0 +1,97 @@
+import {
+  Globe,
+  PanelLeft,
+  PanelRight,
+  PictureInPicture2,
+  SquareArrowOutUpRight,
+  SquarePen,
+} from "lucide-react";
+import { useState } from "react";
+import { useStore } from "zustand";
+import { ConversationMenu } from "../history/ConversationMenu";
+import { Title, TitleInput } from "../history/Title";
+import { newChat, toggleSidebar, toggleWorkspace } from "../shell/shortcuts";
+import { isOwnWindow, undock } from "../shell/windows";
+import { useConversation, useLayout, useSession, useThread, useThreadState } from "../state/context";
+import { plural } from "../ui/format";
+import { IconButton } from "../ui/IconButton";
+
+export function Header() {
+  const session = useSession();
+  const { id } = useThread();
+  const isGone = useThreadState((state) => state.problem !== null);
+  const loaded = useConversation();
+  const conversation = isGone ? null : loaded;
+  const unread = useStore(session.inbox.store, ({ viewer }) => viewer?.unreadCount ?? 0);
+  const isSidebarOpen = useLayout((layout) => layout.isSidebarOpen);
+  const isWorkspaceOpen = useLayout((layout) => layout.workspaceTab !== null);
+  const isUndocked = useLayout((layout) => layout.chatWindow !== null);
+  const [isRenaming, setRenaming] = useState(false);
+  const grants = conversation?.networkGrants.length ?? 0;
+
+  function endRenaming(wantsFocus: boolean) {
+    setRenaming(false);
+    if (wantsFocus) document.getElementById("message")?.focus();
+  }
+
+  return (
+    <header className="bar chat-header">
+      {!isSidebarOpen && (
+        <>
+          <IconButton
+            id="open-history"
+            icon={PanelLeft}
+            label={unread ? `Show history, ${unread} unread` : "Show history"}
+            onClick={() => toggleSidebar(session)}
+          >
+            {unread > 0 && <span className="count">{unread}</span>}
+          </IconButton>
+          <IconButton icon={SquarePen} label="New chat" onClick={newChat} />
+        </>
+      )}
+      <div className="heading grow">
+        {conversation && isRenaming ? (
+          <TitleInput key={id} conversation={conversation} onDone={endRenaming} />
+        ) : (
+          <h1 className="clipped" onDoubleClick={() => setRenaming(conversation !== null)}>
+            {conversation ? <Title conversation={conversation} /> : id ? "Conversation" : "New chat"}
+          </h1>
+        )}
+        {conversation?.project && (
+          <span className="badge clipped wide-only">{conversation.project.name}</span>
+        )}
+        {conversation?.isArchived && <span className="badge">Archived</span>}
+      </div>
+      {grants > 0 && (
+        <IconButton
+          icon={Globe}
+          label={`Network access to ${plural(grants, "domain")}`}
+          onClick={() => session.layout.setState({ workspaceTab: "Network" })}
+        >
+          <span className="count">{grants}</span>
+        </IconButton>
+      )}
+      {conversation && <ConversationMenu conversation={conversation} onRename={() => setRenaming(true)} />}
+      {isOwnWindow() ? (
+        <IconButton icon={PictureInPicture2} label="Dock the chat" onClick={() => close()} />
+      ) : (
+        !isUndocked && (
+          <IconButton
+            icon={SquareArrowOutUpRight}
+            label="Undock the chat"
+            className="wide-only"
+            onClick={() => undock(session)}
+          />
+        )
+      )}
+      {!isWorkspaceOpen && (
+        <IconButton
+          id="open-workspace"
+          icon={PanelRight}
+          label="Show workspace"
+          onClick={() => toggleWorkspace(session)}
+        />
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,118 @@
+import "./composer.css";
+import { ArrowUp, AtSign, ImagePlus, Square } from "lucide-react";
+import { type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
+import { useStore } from "zustand";
+import { StopTurnDocument } from "../generated/graphql";
+import { useConversation, useProjectId, useSession, useThread } from "../state/context";
+import { isEmpty } from "../state/tags";
+import { Problem } from "../ui/Form";
+import { IconButton } from "../ui/IconButton";
+import { isComposing } from "../ui/keys";
+import { useImages } from "./images";
+import { useMentions } from "./mentions";
+import { Picker } from "./Picker";
+import { RivalDraft } from "./RivalDraft";
+import { Tags } from "./Tags";
+
+const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
+
+export function Composer() {
+  const session = useSession();
+  const { id } = useThread();
+  const conversation = useConversation();
+  const projectId = useProjectId();
+  const draft = session.draft(id);
+  const { text, tags, problem } = useStore(draft.store);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const files = useRef<HTMLInputElement>(null);
+  const images = useImages(draft);
+  const mentions = useMentions(box, draft, projectId);
+  const isActive = conversation?.status === "RUNNING" || conversation?.status === "AWAITING_INPUT";
+  const canSend = !isEmpty({ text, tags }) && !images.uploads;
+  const fullness = conversation?.contextWindow?.fraction ?? 0;
+
+  useEffect(() => {
+    if (hasKeyboard()) box.current?.focus();
+  }, [id]);
+
+  useLayoutEffect(() => {
+    if (CSS.supports("field-sizing", "content")) return;
+    box.current!.style.height = "auto";
+    box.current!.style.height = `${box.current!.scrollHeight}px`;
+  }, [text]);
+
+  function send() {
+    if (!canSend) return;
+    const to = id ? { conversationId: id } : { agentId: session.layout.getState().agentId, projectId };
+    session.outbox.send(to, draft.take(), isActive || conversation?.status === "HELD");
+    mentions.close();
+    box.current?.focus();
+  }
+
+  function stop() {
+    if (conversation?.latestTurn) void session.act(StopTurnDocument, { turnId: conversation.latestTurn.id });
+    box.current?.focus();
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (isComposing(event) || mentions.takesKey(event)) return;
+    if (event.key === "Enter" && !event.shiftKey) {
+      event.preventDefault();
+      send();
+    }
+  }
+
+  return (
+    <div className="composer" role="group" aria-label="Composer" data-dropping={images.isDropping}>
+      <Picker mentions={mentions} />
+      <RivalDraft draft={draft} />
+      <Problem error={problem && `This draft is not saved. ${problem}`} />
+      <Tags
+        tags={tags}
+        uploads={images.uploads}
+        onRemove={(gone) => {
+          draft.edit({ tags: tags.filter((tag) => tag !== gone) });
+          box.current?.focus();
+        }}
+      />
+      <textarea
+        ref={box}
+        id="message"
+        rows={1}
+        dir="auto"
+        enterKeyHint="send"
+        aria-label="Message"
+        aria-autocomplete="list"
+        aria-controls={mentions.runs.length ? "picker" : undefined}
+        aria-activedescendant={mentions.active?.id}
+        placeholder={isActive ? "Queue a follow-up" : projectId ? "Ask anything, or @ a run" : "Ask anything"}
+        value={text}
+        onChange={(event) => {
+          draft.edit({ text: event.target.value });
+          mentions.onInput(event.nativeEvent as InputEvent);
+        }}
+        onSelect={mentions.onCaretMove}
+        onKeyDown={onKeyDown}
+        onPaste={images.onPaste}
+        onBlur={mentions.close}
+      />
+      <div className="tools">
+        <input ref={files} type="file" accept="image/*,.heic" multiple hidden onChange={images.onChoose} />
+        <IconButton icon={ImagePlus} label="Add images" onClick={() => files.current?.click()} />
+        {projectId && <IconButton icon={AtSign} label="Mention a run" onClick={mentions.start} />}
+        <small className="grow clipped">
+          {conversation?.agent.name}
+          {fullness >= 0.5 && ` · context ${Math.round(fullness * 100)}% full`}
+        </small>
+        {isActive && <IconButton icon={Square} label="Stop" className="stop" onClick={stop} />}
+        <IconButton
+          icon={ArrowUp}
+          label={isActive ? "Add to queue" : "Send"}
+          className="send"
+          disabled={!canSend}
+          onClick={send}
+        />
+      </div>
+    </div>
+  );
+}

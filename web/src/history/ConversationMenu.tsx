@@ -1,0 +1,129 @@
+import {
+  Archive,
+  ArchiveRestore,
+  Download,
+  FolderInput,
+  Link,
+  Pencil,
+  Pin,
+  PinOff,
+  Trash2,
+} from "lucide-react";
+import { useState } from "react";
+import { createPortal } from "react-dom";
+import { navigate } from "wouter/use-browser-location";
+import {
+  ArchiveDocument,
+  DeleteConversationDocument,
+  ExportDocument,
+  type ListedFragment,
+  MoveDocument,
+  PinDocument,
+  UnarchiveDocument,
+  UnpinDocument,
+} from "../generated/graphql";
+import { ProjectSelect } from "../shell/choices";
+import { useSession } from "../state/context";
+import { Dialog } from "../ui/Dialog";
+import { Field, Form } from "../ui/Form";
+import { Menu, MenuItem } from "../ui/Menu";
+
+type Subject = Pick<ListedFragment, "id" | "title" | "url" | "isPinned" | "isArchived" | "project">;
+
+export function ConversationMenu({
+  conversation,
+  onRename,
+}: {
+  conversation: Subject;
+  onRename: () => void;
+}) {
+  const session = useSession();
+  const [isMoving, setMoving] = useState(false);
+  const { id, title, url, isPinned, isArchived } = conversation;
+  const input = { conversationId: id };
+
+  async function download() {
+    const { exportConversation: file } = await session.api.query(ExportDocument, { id });
+    if (!file) return;
+    const href = URL.createObjectURL(new Blob([file.content], { type: file.mediaType }));
+    Object.assign(document.createElement("a"), { href, download: file.filename }).click();
+    URL.revokeObjectURL(href);
+  }
+
+  function confirmDeletion() {
+    const detail = `“${title}” will be deleted for good, with its queue and its files.`;
+    async function run() {
+      await session.mutate(DeleteConversationDocument, input);
+      if (location.pathname === `/c/${id}`) navigate("/", { replace: true });
+    }
+    session.layout.setState({
+      confirmation: { title: "Delete this conversation?", detail, verb: "Delete", run },
+    });
+  }
+
+  return (
+    <>
+      <Menu label="Conversation actions">
+        <MenuItem icon={Pencil} onClick={onRename}>
+          Rename
+        </MenuItem>
+        <MenuItem
+          icon={isPinned ? PinOff : Pin}
+          onClick={() => session.act(isPinned ? UnpinDocument : PinDocument, input)}
+        >
+          {isPinned ? "Unpin" : "Pin"}
+        </MenuItem>
+        <MenuItem icon={Link} onClick={() => session.toasts.copy(url, "Link")}>
+          Copy link
+        </MenuItem>
+        <MenuItem icon={FolderInput} onClick={() => setMoving(true)}>
+          Move to project
+        </MenuItem>
+        <MenuItem icon={Download} onClick={() => download().catch(session.toasts.complain)}>
+          Export as Markdown
+        </MenuItem>
+        <MenuItem
+          icon={isArchived ? ArchiveRestore : Archive}
+          onClick={() => session.act(isArchived ? UnarchiveDocument : ArchiveDocument, input)}
+        >
+          {isArchived ? "Unarchive" : "Archive"}
+        </MenuItem>
+        <MenuItem icon={Trash2} isDestructive onClick={confirmDeletion}>
+          Delete
+        </MenuItem>
+      </Menu>
+      {isMoving &&
+        createPortal(
+          <MoveDialog conversation={conversation} onClose={() => setMoving(false)} />,
+          document.body,
+        )}
+    </>
+  );
+}
+
+function MoveDialog({ conversation, onClose }: { conversation: Subject; onClose: () => void }) {
+  const session = useSession();
+  const move = (projectId: string | null) =>
+    session.mutate(MoveDocument, { conversationId: conversation.id, projectId });
+  return (
+    <Dialog title="Move to project" onClose={onClose}>
+      <Form
+        submit="Move"
+        onSubmit={({ text }) => move(text("project") || null).then(onClose)}
+        onCancel={onClose}
+      >
+        <Field
+          label="Project"
+          hint="The agent reads the project's context, memories and runs. The conversation stays private."
+        >
+          <ProjectSelect
+            name="project"
+            none="No project"
+            defaultValue={conversation.project?.id}
+            data-autofocus
+          />
+        </Field>
+      </Form>
+    </Dialog>
+  );
+}

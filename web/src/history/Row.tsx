@@ -1,0 +1,58 @@
+import { CircleAlert, Pin, PinOff, Zap } from "lucide-react";
+import { memo, useRef, useState } from "react";
+import { flushSync } from "react-dom";
+import { Link } from "wouter";
+import { type ListedFragment, PinDocument, UnpinDocument } from "../generated/graphql";
+import { useSession } from "../state/context";
+import { IconButton } from "../ui/IconButton";
+import { ConversationMenu } from "./ConversationMenu";
+import { Title, TitleInput } from "./Title";
+
+export const Row = memo(function Row({
+  conversation,
+  isOpen,
+}: {
+  conversation: ListedFragment;
+  isOpen: boolean;
+}) {
+  const session = useSession();
+  const link = useRef<HTMLAnchorElement>(null);
+  const [isRenaming, setRenaming] = useState(false);
+  const { id, isPinned, isUnread, status } = conversation;
+
+  function endRenaming(wantsFocus: boolean) {
+    flushSync(() => setRenaming(false));
+    if (wantsFocus) link.current?.focus();
+  }
+
+  if (isRenaming)
+    return (
+      <li className="row">
+        <TitleInput conversation={conversation} onDone={endRenaming} />
+      </li>
+    );
+  return (
+    <li className="row" data-unread={isUnread}>
+      <Link
+        ref={link}
+        href={`/c/${id}`}
+        aria-current={isOpen ? "page" : undefined}
+        title={conversation.title}
+      >
+        {conversation.automationId && <Zap role="img" aria-label="Automated" />}
+        <Title conversation={conversation} />
+        {status === "RUNNING" && <span className="spinner" role="img" aria-label="Working" />}
+        {status === "AWAITING_INPUT" && <CircleAlert className="waiting" role="img" aria-label="Needs you" />}
+        {isUnread && <span className="dot" role="img" aria-label="Unread" />}
+      </Link>
+      <span className="controls">
+        <IconButton
+          icon={isPinned ? PinOff : Pin}
+          label={isPinned ? "Unpin" : "Pin"}
+          onClick={() => session.act(isPinned ? UnpinDocument : PinDocument, { conversationId: id })}
+        />
+        <ConversationMenu conversation={conversation} onRename={() => setRenaming(true)} />
+      </span>
+    </li>
+  );
+});

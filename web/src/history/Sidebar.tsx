@@ -1,0 +1,102 @@
+import "./history.css";
+import { Archive, PanelLeftClose, Search, Settings, SquarePen } from "lucide-react";
+import { type MouseEvent, useState } from "react";
+import { useStore } from "zustand";
+import { ProjectSelect } from "../shell/choices";
+import icon from "../shell/icon.svg";
+import { newChat, toggleSidebar } from "../shell/shortcuts";
+import { useLayout, useSession } from "../state/context";
+import { useIsNarrow, useSettled } from "../ui/hooks";
+import { IconButton } from "../ui/IconButton";
+import { isComposing, moveFocus } from "../ui/keys";
+import { AutomationList } from "./AutomationList";
+import { ConversationList } from "./ConversationList";
+import { SearchResults } from "./SearchResults";
+
+export function Sidebar() {
+  const session = useSession();
+  const { layout } = session;
+  const name = useStore(session.inbox.store, ({ viewer }) => viewer?.name);
+  const projectId = useLayout((state) => state.projectId);
+  const [archived, setArchived] = useState(false);
+  const [typed, setTyped] = useState("");
+  const query = useSettled(typed.trim(), typed ? 150 : 0);
+  const isNarrow = useIsNarrow();
+
+  function uncoverChat(event: MouseEvent) {
+    if (isNarrow && (event.target as Element).closest("a, .new-chat"))
+      layout.setState({ isSidebarOpen: false });
+  }
+
+  return (
+    <nav
+      className="sidebar"
+      aria-label="History"
+      onClick={uncoverChat}
+      onKeyDown={(event) => {
+        if (isComposing(event)) return;
+        if (event.key === "Escape" && !typed) toggleSidebar(session);
+        if (event.key.startsWith("Arrow")) moveFocus(event, "#search, .scroller a");
+      }}
+    >
+      <header className="bar">
+        <img src={icon} alt="" width={22} height={22} />
+        <strong className="grow">Antiphon</strong>
+        <IconButton icon={SquarePen} label="New chat" className="new-chat" onClick={newChat} />
+        <IconButton
+          id="close-history"
+          icon={PanelLeftClose}
+          label="Hide history"
+          onClick={() => toggleSidebar(session)}
+        />
+      </header>
+      <div className="filters">
+        <label className="search">
+          <Search />
+          <input
+            id="search"
+            type="search"
+            aria-label="Search conversations"
+            placeholder="Search"
+            autoComplete="off"
+            value={typed}
+            onChange={(event) => setTyped(event.target.value)}
+          />
+        </label>
+        <ProjectSelect
+          aria-label="Show project"
+          none="All conversations"
+          value={projectId ?? ""}
+          onChange={(event) => layout.setState({ projectId: event.target.value || null })}
+        />
+        <IconButton
+          icon={Archive}
+          label="Show archived"
+          aria-pressed={archived}
+          onClick={() => setArchived(!archived)}
+        />
+      </div>
+      <div className="scroller">
+        {query ? (
+          <SearchResults query={query} projectId={projectId} />
+        ) : (
+          <>
+            {!archived && <AutomationList projectId={projectId} />}
+            <ConversationList archived={archived} projectId={projectId} />
+          </>
+        )}
+      </div>
+      <footer className="bar">
+        <span className="avatar" aria-hidden>
+          {[...(name ?? "")][0]}
+        </span>
+        <span className="grow clipped">{name}</span>
+        <IconButton
+          icon={Settings}
+          label="Settings"
+          onClick={() => layout.setState({ settingsPage: "General" })}
+        />
+      </footer>
+    </nav>
+  );
+}

@@ -1,0 +1,65 @@
+import { ArrowLeft, Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Problem } from "../ui/Form";
+import { IconButton } from "../ui/IconButton";
+
+interface Props<Entry> {
+  noun: string;
+  about: ReactNode;
+  entries: Entry[] | undefined;
+  error: unknown;
+  /** One line under an entry's name. */
+  detail: (entry: Entry) => ReactNode;
+  actions: (entry: Entry) => ReactNode;
+  /** With no entry, the form for a new one. */
+  editor: (entry: Entry | undefined, close: () => void) => ReactNode;
+  children?: ReactNode;
+}
+
+/** A list, which gives way to the editor of one of its entries. */
+export function Collection<Entry extends { id: string; name: string }>(props: Props<Entry>) {
+  const { noun, about, entries, error, detail, actions, editor, children } = props;
+  const [openId, setOpenId] = useState<string | null>(null);
+  const [wasEditing, setWasEditing] = useState(false);
+  const open = entries?.find(({ id }) => id === openId);
+
+  function close() {
+    setOpenId(null);
+    setWasEditing(true);
+  }
+
+  if (open || openId === "new")
+    return (
+      <div className="editor">
+        <header>
+          <IconButton icon={ArrowLeft} label="Back" onClick={close} autoFocus />
+          <h3 className="clipped">{open?.name ?? `New ${noun}`}</h3>
+        </header>
+        {editor(open, close)}
+      </div>
+    );
+  return (
+    <>
+      <div className="about">
+        <div className="grow">{about}</div>
+        <button className="button primary" onClick={() => setOpenId("new")} autoFocus={wasEditing}>
+          <Plus /> New {noun}
+        </button>
+      </div>
+      <Problem error={error} />
+      {entries?.length === 0 && <p className="none">There are none yet.</p>}
+      <ul className="entries">
+        {entries?.map((entry) => (
+          <li key={entry.id}>
+            <button className="two-lines" onClick={() => setOpenId(entry.id)}>
+              <strong>{entry.name}</strong>
+              <small>{detail(entry)}</small>
+            </button>
+            {actions(entry)}
+          </li>
+        ))}
+      </ul>
+      {children}
+    </>
+  );
+}

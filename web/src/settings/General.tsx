@@ -1,0 +1,63 @@
+import { useState } from "react";
+import { useStore } from "zustand";
+import { desktopPermission } from "../shell/notifications";
+import { MODIFIER, SHORTCUTS } from "../shell/shortcuts";
+import { useSession } from "../state/context";
+import { applyTheme, savedTheme } from "../ui/theme";
+
+const PERMISSIONS = { granted: "On", denied: "Blocked in the browser's settings" };
+
+export function General() {
+  const session = useSession();
+  const name = useStore(session.inbox.store, ({ viewer }) => viewer?.name);
+  const [permission, setPermission] = useState(desktopPermission);
+  return (
+    <>
+      <ul className="entries">
+        <li>
+          <span className="grow">
+            Signed in as <strong>{name}</strong>
+          </span>
+          <button className="button" onClick={() => session.signOut()}>
+            Sign out
+          </button>
+        </li>
+        <li>
+          <label className="grow" htmlFor="theme">
+            Theme
+          </label>
+          <select id="theme" defaultValue={savedTheme()} onChange={(event) => applyTheme(event.target.value)}>
+            <option value="system">System</option>
+            <option value="light">Light</option>
+            <option value="dark">Dark</option>
+          </select>
+        </li>
+        {permission && (
+          <li>
+            <span className="grow">Desktop notifications</span>
+            {permission === "default" ? (
+              <button className="button" onClick={() => Notification.requestPermission().then(setPermission)}>
+                Turn on
+              </button>
+            ) : (
+              <small>{PERMISSIONS[permission]}</small>
+            )}
+          </li>
+        )}
+      </ul>
+      <h3>Keyboard</h3>
+      <dl className="shortcuts">
+        {SHORTCUTS.map(({ keys, does }) => (
+          <div key={keys}>
+            <dt>{does}</dt>
+            <dd>
+              <kbd>
+                {MODIFIER}+{keys}
+              </kbd>
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </>
+  );
+}

@@ -1,0 +1,75 @@
+import { useQuery } from "@apollo/client/react";
+import { Trash2 } from "lucide-react";
+import { useState } from "react";
+import {
+  CreateMemoryDocument,
+  DeleteMemoryDocument,
+  MemoriesDocument,
+  type MemoryFragment,
+  UpdateMemoryDocument,
+} from "../generated/graphql";
+import { ProjectSelect } from "../shell/choices";
+import { Field, Form, type Values } from "../ui/Form";
+import { IconButton } from "../ui/IconButton";
+import { NextPage } from "../ui/More";
+import { Collection } from "./Collection";
+import { useSave } from "./save";
+
+export function Memories() {
+  const { save, confirm } = useSave();
+  const [projectId, setProjectId] = useState<string | null>(null);
+  const { data, error, fetchMore } = useQuery(MemoriesDocument, {
+    variables: { projectId },
+    fetchPolicy: "cache-and-network",
+  });
+
+  const forget = ({ id, name }: MemoryFragment) =>
+    confirm({
+      title: `Forget “${name}”?`,
+      detail: "No later turn will be given it.",
+      verb: "Forget",
+      run: () => save(DeleteMemoryDocument, { memoryId: id }),
+    });
+
+  function submit(memory: MemoryFragment | undefined, { text }: Values) {
+    const input = { name: text("name"), description: text("description"), text: text("text") };
+    return memory
+      ? save(UpdateMemoryDocument, { ...input, memoryId: memory.id })
+      : save(CreateMemoryDocument, { ...input, projectId });
+  }
+
+  return (
+    <Collection
+      noun="memory"
+      about={
+        <ProjectSelect
+          aria-label="Whose memories"
+          none="Personal"
+          value={projectId ?? ""}
+          onChange={(event) => setProjectId(event.target.value || null)}
+        />
+      }
+      entries={data?.memories.nodes}
+      error={error}
+      detail={({ text }) => text}
+      actions={(memory) => (
+        <IconButton icon={Trash2} label={`Forget ${memory.name}`} onClick={() => forget(memory)} />
+      )}
+      editor={(memory, close) => (
+        <Form submit="Save" onSubmit={(values) => submit(memory, values).then(close)} onCancel={close}>
+          <Field label="Name">
+            <input name="name" defaultValue={memory?.name} required autoComplete="off" />
+          </Field>
+          <Field label="When it matters">
+            <input name="description" defaultValue={memory?.description} autoComplete="off" />
+          </Field>
+          <Field label="What to remember">
+            <textarea name="text" rows={6} defaultValue={memory?.text} required />
+          </Field>
+        </Form>
+      )}
+    >
+      <NextPage of={data?.memories} fetchMore={fetchMore} />
+    </Collection>
+  );
+}

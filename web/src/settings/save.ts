@@ -1,0 +1,21 @@
+import type { Mutation, Payload } from "../api/api";
+import { useSession } from "../state/context";
+import type { Confirmation } from "../state/layout";
+
+/** Settings have no stream, so after each change the queries on screen are read again. */
+export function useSave() {
+  const session = useSession();
+
+  async function save<Result extends Payload, Input>(
+    mutation: Mutation<Result, Input>,
+    input: NoInfer<Input>,
+  ) {
+    const payload = await session.mutate(mutation, input);
+    // The change is made even if one of them fails, and that one shows its own error.
+    await session.api.apollo.refetchQueries({ include: "active" }).catch(() => {});
+    return payload;
+  }
+
+  const confirm = (confirmation: Confirmation) => session.layout.setState({ confirmation });
+  return { save, confirm };
+}

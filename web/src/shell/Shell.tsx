@@ -1,0 +1,47 @@
+import { useEffect, useMemo } from "react";
+import { useRoute } from "wouter";
+import { Chat } from "../chat/Chat";
+import { Sidebar } from "../history/Sidebar";
+import { Settings } from "../settings/Settings";
+import { ThreadContext, useLayout, useSession } from "../state/context";
+import { useIsNarrow, useToday } from "../ui/hooks";
+import { Workspace } from "../workspace/Workspace";
+import { Confirmation } from "./Confirmation";
+import { useNotifications } from "./notifications";
+import { useShortcuts } from "./shortcuts";
+import { Toasts } from "./Toasts";
+import { useWindows } from "./windows";
+
+export function Shell() {
+  const session = useSession();
+  const id = useRoute("/c/:id")[1]?.id ?? null;
+  const thread = useMemo(() => session.thread(id), [session, id]);
+  const today = useToday();
+  const isNarrow = useIsNarrow();
+  const isSidebarOpen = useLayout((layout) => layout.isSidebarOpen);
+  const workspaceTab = useLayout((layout) => layout.workspaceTab);
+  const isUndocked = useLayout((layout) => layout.chatWindow !== null);
+
+  useEffect(() => thread.follow(), [thread]);
+  useEffect(() => session.inbox.follow(), [session, today]); // The list's headings move at midnight.
+  useEffect(() => session.outbox.open(), [session]);
+  useNotifications(id);
+  useShortcuts();
+  useWindows(id);
+
+  const isCovered = isNarrow && (isSidebarOpen || workspaceTab !== null);
+  return (
+    <ThreadContext value={thread}>
+      <div className="shell" data-undocked={isUndocked}>
+        {isSidebarOpen && <Sidebar />}
+        <main inert={isCovered}>
+          <Chat isCovered={isCovered} />
+        </main>
+        {workspaceTab && <Workspace tab={workspaceTab} />}
+      </div>
+      <Settings />
+      <Confirmation />
+      <Toasts />
+    </ThreadContext>
+  );
+}

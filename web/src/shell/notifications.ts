@@ -1,0 +1,28 @@
+import { useEffect } from "react";
+import { navigate } from "wouter/use-browser-location";
+import { useSession } from "../state/context";
+
+const LEADS = { REPLIED: "", INPUT_NEEDED: "Needs you: ", FAILED: "Failed: " };
+
+/** Null where the browser has none, as on plain HTTP and in a phone's tab. */
+export const desktopPermission = () => ("Notification" in window ? Notification.permission : null);
+
+/** A toast for each of the other conversations, and a desktop notification while the tab is hidden. */
+export function useNotifications(openId: string | null) {
+  const { inbox, toasts } = useSession();
+  useEffect(() => {
+    const subscription = inbox.notifications.subscribe(({ id, kind, preview, about }) => {
+      const href = `/c/${about.id}`;
+      const detail = LEADS[kind] + preview;
+      if (about.id !== openId) toasts.show({ title: about.title, detail, href });
+      if (document.hidden && desktopPermission() === "granted") {
+        // The tag makes several tabs show it once.
+        new Notification(about.title, { body: detail, tag: id }).onclick = () => {
+          window.focus();
+          navigate(href);
+        };
+      }
+    });
+    return () => subscription.unsubscribe();
+  }, [inbox, toasts, openId]);
+}

@@ -1,0 +1,29 @@
+import { createContext, use } from "react";
+import { useStore } from "zustand";
+import type { Layout } from "./layout";
+import type { Session } from "./session";
+import type { Thread, ThreadState } from "./thread";
+
+export const SessionContext = createContext<Session | null>(null);
+export const ThreadContext = createContext<Thread | null>(null);
+
+export const useSession = () => use(SessionContext)!;
+export const useThread = () => use(ThreadContext)!;
+
+export function useLayout<T>(select: (layout: Layout) => T): T {
+  return useStore(useSession().layout, select);
+}
+
+export function useThreadState<T>(select: (state: ThreadState) => T): T {
+  return useStore(useThread().store, select);
+}
+
+/** The open conversation. It does not change while text streams. */
+export const useConversation = () => useThreadState((state) => state.conversation);
+
+/** The open conversation's project, or else the one that the user chose. */
+export function useProjectId(): string | null {
+  const chosen = useLayout((layout) => layout.projectId);
+  const own = useThreadState((state) => state.conversation?.project?.id ?? null);
+  return own ?? chosen;
+}

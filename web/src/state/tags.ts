@@ -1,0 +1,25 @@
+import type { AttachmentFragment, AttachmentInput } from "../generated/graphql";
+
+/** An attachment as the composer holds it, whether or not the server has seen it yet. */
+export interface Tag {
+  key: string;
+  kind: AttachmentFragment["__typename"];
+  label: string;
+  input: AttachmentInput;
+  imageUrl?: string;
+  runId?: string;
+}
+
+export interface Content {
+  text: string;
+  tags: Tag[];
+}
+
+export function tagOf(attachment: AttachmentFragment): Tag {
+  const { id, label, __typename: kind } = attachment;
+  const tag = { key: id, kind, label, input: { attachmentId: id } };
+  if (attachment.__typename === "ImageAttachment") return { ...tag, imageUrl: attachment.url };
+  return attachment.__typename === "RunAttachment" ? { ...tag, runId: attachment.runId } : tag;
+}
+
+export const isEmpty = ({ text, tags }: Content) => !text.trim() && tags.length === 0;

@@ -1,0 +1,70 @@
+import { Info } from "lucide-react";
+import { memo } from "react";
+import { Chart } from "../charts/Chart";
+import type { ItemFragment } from "../generated/graphql";
+import { Approval } from "../requests/Approval";
+import { NetworkRequest } from "../requests/NetworkRequest";
+import { Question } from "../requests/Question";
+import { Fold } from "../ui/Fold";
+import { Markdown } from "./Markdown";
+import { ToolCall } from "./ToolCall";
+import { UserMessage } from "./UserMessage";
+
+export const Item = memo(function Item({ item }: { item: ItemFragment }) {
+  return (
+    <div className="item" data-position={item.position} data-kind={item.__typename}>
+      <Body item={item} />
+    </div>
+  );
+});
+
+function Body({ item }: { item: ItemFragment }) {
+  switch (item.__typename) {
+    case "UserMessage":
+      return <UserMessage message={item} />;
+    case "AgentMessage":
+      return <Markdown text={item.text} isStreaming={item.status === "IN_PROGRESS"} />;
+    case "Reasoning": {
+      const isThinking = item.status === "IN_PROGRESS";
+      return (
+        <Fold
+          isOpenByDefault={isThinking}
+          summary={isThinking ? <span className="shimmer">Thinking</span> : "Reasoning"}
+        >
+          <Markdown text={item.text || "The model keeps its reasoning to itself."} isStreaming={isThinking} />
+        </Fold>
+      );
+    }
+    case "ToolCall":
+      return <ToolCall call={item} />;
+    case "Chart":
+      return <Chart chart={item} />;
+    case "Summary":
+      return (
+        <Fold summary="From here on, the agent reads a summary of the earlier messages">
+          <Markdown text={item.text} />
+        </Fold>
+      );
+    case "Question":
+      return <Question question={item} />;
+    case "NetworkRequest":
+      return <NetworkRequest request={item} />;
+    case "Approval":
+      return <Approval approval={item} />;
+    case "Notice":
+      return <Notice text={item.text} />;
+    default:
+      // A newer server can have more kinds. A request always comes with words.
+      return (
+        <Notice text={(item as { prompt?: string }).prompt ?? "This app cannot show this kind of item."} />
+      );
+  }
+}
+
+function Notice({ text }: { text: string }) {
+  return (
+    <p className="notice">
+      <Info /> {text}
+    </p>
+  );
+}

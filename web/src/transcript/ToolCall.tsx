@@ -1,0 +1,53 @@
+import { FolderOpen } from "lucide-react";
+import { useSession } from "../state/context";
+import type { ItemOf } from "../state/thread";
+import { Facts } from "../ui/Facts";
+import { Fold } from "../ui/Fold";
+import { formatEnum } from "../ui/format";
+
+/** The request that each of these makes has a card of its own. */
+const ASKING = ["ask_user", "request_network_access"];
+
+export function ToolCall({ call }: { call: ItemOf<"ToolCall"> }) {
+  const { layout } = useSession();
+  const { name, status, text } = call;
+  const isRunning = status === "IN_PROGRESS";
+  if (ASKING.includes(name) && status !== "FAILED") return null;
+  const entries = argumentsOf(call.arguments);
+  const gist = entries.map(([, value]) => value).find((value) => typeof value === "string");
+
+  return (
+    <Fold
+      isOpenByDefault={isRunning && text !== ""}
+      summary={
+        <>
+          <strong className={isRunning ? "shimmer" : ""}>{name}</strong>
+          <code className="clipped">{gist?.slice(0, 200)}</code>
+          {!isRunning && status !== "COMPLETED" && (
+            <span className="badge warning">{formatEnum(status)}</span>
+          )}
+        </>
+      }
+    >
+      <Facts entries={entries} />
+      {text && (
+        <div className="output" role="group" aria-label="Output" tabIndex={0}>
+          <pre>{text}</pre>
+        </div>
+      )}
+      {name === "shell" && !isRunning && (
+        <button className="button quiet" onClick={() => layout.setState({ workspaceTab: "Files" })}>
+          <FolderOpen /> Show files
+        </button>
+      )}
+    </Fold>
+  );
+}
+
+export function argumentsOf(json: string): [string, unknown][] {
+  try {
+    return Object.entries(JSON.parse(json) as object);
+  } catch {
+    return [["arguments", json]]; // A model can write what is not JSON.
+  }
+}

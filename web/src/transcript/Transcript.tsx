@@ -1,0 +1,85 @@
+import "./transcript.css";
+import { ArrowDown } from "lucide-react";
+import { Fragment, memo, useEffect } from "react";
+import { shallow } from "zustand/shallow";
+import type { ItemFragment } from "../generated/graphql";
+import { useThread, useThreadState } from "../state/context";
+import type { Outgoing } from "../state/outbox";
+import { IconButton } from "../ui/IconButton";
+import { More } from "../ui/More";
+import { Activity } from "./Activity";
+import { Item } from "./Item";
+import { useScrolling, useSearchTarget } from "./scrolling";
+import { TurnFooter } from "./TurnFooter";
+import { Bubble } from "./UserMessage";
+
+/** Items are rendered and laid out in blocks, so that new text costs the same however many precede it. */
+const BLOCK = 32;
+
+export function Transcript({ outgoing }: { outgoing: Outgoing[] }) {
+  const thread = useThread();
+  const all = useThreadState((state) => state.items);
+  const older = useThreadState((state) => state.older);
+  const items = older ? all.filter(({ position }) => position >= older.position) : all;
+  const blocks = [...Map.groupBy(items, ({ position }) => Math.floor(position / BLOCK))];
+  const { scroller, content, isAtEnd, toEnd, reveal } = useScrolling(items[0]?.position);
+  useSearchTarget(reveal);
+
+  const lastSent = outgoing.at(-1)?.clientKey;
+  useEffect(() => {
+    if (lastSent) toEnd();
+  }, [lastSent, toEnd]);
+
+  return (
+    <div className="transcript">
+      <div
+        ref={scroller}
+        className="scroller"
+        role="log"
+        aria-label="Transcript"
+        aria-live="off"
+        tabIndex={0}
+      >
+        <div ref={content} className="column">
+          {older && (
+            <More cursor={older.cursor} load={() => thread.loadOlder()} label="Load older messages" />
+          )}
+          {blocks.map(([key, members], index) => (
+            <Block key={key} items={members} nextTurnId={blocks[index + 1]?.[1][0]?.turn?.id} />
+          ))}
+          {outgoing.map(({ clientKey, text, tags, state }) => (
+            <div key={clientKey} className="item outgoing">
+              <Bubble text={text} tags={tags} />
+              {state === "retrying" && (
+                <small role="status">Waiting for a connection. It will be sent once.</small>
+              )}
+            </div>
+          ))}
+          <Activity />
+        </div>
+      </div>
+      {!isAtEnd && (
+        <IconButton icon={ArrowDown} label="Jump to the latest" className="to-end" onClick={toEnd} />
+      )}
+    </div>
+  );
+}
+
+const Block = memo(
+  function Block({ items, nextTurnId }: { items: ItemFragment[]; nextTurnId?: string }) {
+    return (
+      <div className="block">
+        {items.map((item, index) => {
+          const next = index + 1 < items.length ? items[index + 1]?.turn?.id : nextTurnId;
+          return (
+            <Fragment key={item.id}>
+              <Item item={item} />
+              {item.turn && item.turn.id !== next && <TurnFooter turnId={item.turn.id} />}
+            </Fragment>
+          );
+        })}
+      </div>
+    );
+  },
+  (before, after) => before.nextTurnId === after.nextTurnId && shallow(before.items, after.items),
+);

@@ -1,0 +1,83 @@
+import { CircleAlert, Copy, GitFork, RotateCw, ThumbsDown, ThumbsUp } from "lucide-react";
+import { memo, useState } from "react";
+import { RateTurnDocument, type Rating, RetryTurnDocument } from "../generated/graphql";
+import { useSession, useThread, useThreadState } from "../state/context";
+import { Field, Form } from "../ui/Form";
+import { IconButton } from "../ui/IconButton";
+import { fork } from "./fork";
+
+export const TurnFooter = memo(function TurnFooter({ turnId }: { turnId: string }) {
+  const session = useSession();
+  const thread = useThread();
+  const turn = useThreadState((state) => state.turns[turnId]);
+  const isLatest = useThreadState((state) => state.conversation?.latestTurn?.id === turnId);
+  const [isCommenting, setCommenting] = useState(false);
+  if (!turn || turn.status === "RUNNING" || turn.status === "AWAITING_INPUT") return null;
+  const given = turn.feedback?.rating;
+
+  function copy() {
+    const { items } = thread.store.getState();
+    const texts = items.flatMap((item) =>
+      item.__typename === "AgentMessage" && item.turn?.id === turnId ? item.text : [],
+    );
+    return session.toasts.copy(texts.join("\n\n"), "Reply");
+  }
+
+  async function rate(chosen: Rating) {
+    const rating = chosen === given ? null : chosen;
+    if (await session.act(RateTurnDocument, { turnId, rating })) setCommenting(rating === "DOWN");
+  }
+
+  async function comment(text: string) {
+    await session.mutate(RateTurnDocument, { turnId, rating: "DOWN", comment: text });
+    setCommenting(false);
+  }
+
+  return (
+    <div className="turn-footer">
+      {turn.status === "FAILED" && (
+        <div className="problem">
+          <CircleAlert />
+          <span className="grow">{turn.error}</span>
+          {isLatest && (
+            <button className="button" onClick={() => session.act(RetryTurnDocument, { turnId })}>
+              <RotateCw /> Retry
+            </button>
+          )}
+        </div>
+      )}
+      <div className="actions">
+        {turn.status === "STOPPED" && <span className="badge">Stopped</span>}
+        <IconButton icon={Copy} label="Copy reply" onClick={copy} />
+        <IconButton
+          icon={ThumbsUp}
+          label="Good reply"
+          aria-pressed={given === "UP"}
+          onClick={() => rate("UP")}
+        />
+        <IconButton
+          icon={ThumbsDown}
+          label="Bad reply"
+          aria-pressed={given === "DOWN"}
+          onClick={() => rate("DOWN")}
+        />
+        <IconButton icon={GitFork} label="Fork from here" onClick={() => fork(session, turnId)} />
+      </div>
+      {isCommenting && (
+        <Form
+          className="card"
+          submit="Send feedback"
+          onSubmit={({ text }) => comment(text("comment"))}
+          onCancel={() => setCommenting(false)}
+        >
+          <Field
+            label="What went wrong?"
+            hint="Whoever runs this server can read your feedback, with the prompt and the reply."
+          >
+            <input name="comment" required autoFocus autoComplete="off" />
+          </Field>
+        </Form>
+      )}
+    </div>
+  );
+});

@@ -1,0 +1,42 @@
+import { type ReactNode, useId } from "react";
+import { moveFocus } from "./keys";
+
+interface Props<Tab extends string> {
+  label: string;
+  tabs: readonly Tab[];
+  current: Tab;
+  onChange: (tab: Tab) => void;
+  children: ReactNode;
+}
+
+export function Tabs<Tab extends string>({ label, tabs, current, onChange, children }: Props<Tab>) {
+  const id = useId();
+  return (
+    <>
+      <div
+        className="tabs"
+        role="tablist"
+        aria-label={label}
+        onKeyDown={(event) => moveFocus(event, "button", true)}
+      >
+        {tabs.map((tab) => (
+          <button
+            key={tab}
+            id={id + tab}
+            role="tab"
+            aria-selected={tab === current}
+            tabIndex={tab === current ? 0 : -1}
+            data-autofocus={tab === current || undefined}
+            onFocus={() => onChange(tab)}
+            onClick={() => onChange(tab)}
+          >
+            {tab}
+          </button>
+        ))}
+      </div>
+      <div key={current} className="tab-panel" role="tabpanel" aria-labelledby={id + current} tabIndex={0}>
+        {children}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,103 @@
+import { ChartLine, ZoomOut } from "lucide-react";
+import { useEffect, useEffectEvent, useMemo, useState } from "react";
+import { Chart } from "../charts/Chart";
+import type { ChartData, Series } from "../charts/geometry";
+import { HistoryDocument, type PanelInput, type RunFragment } from "../generated/graphql";
+import { useSession } from "../state/context";
+import { Empty } from "../ui/Empty";
+import { Problem } from "../ui/Form";
+import { IconButton } from "../ui/IconButton";
+import { More } from "../ui/More";
+import { Ask } from "./Ask";
+import { type Ticks, useRuns } from "./useRuns";
+
+const AT_A_TIME = 4;
+
+type Range = Pick<PanelInput, "firstStep" | "lastStep">;
+
+/** A panel for each metric of the ticked runs. */
+export function Panels({ projectId, ticks }: { projectId: string; ticks: Ticks }) {
+  const { runs, ticked, error } = useRuns(projectId, ticks);
+  const [count, setCount] = useState(AT_A_TIME);
+  const metrics = [...new Set(ticked.flatMap(({ summary }) => summary.map(({ metric }) => metric)))].sort();
+  if (runs && !metrics.length)
+    return <Empty icon={ChartLine}>Tick runs that have metrics to draw them here.</Empty>;
+  return (
+    <>
+      <Problem error={error} />
+      <div className="panels">
+        {metrics.slice(0, count).map((metric) => (
+          <Panel
+            key={metric}
+            metric={metric}
+            runs={ticked.filter(({ summary }) => summary.some((last) => last.metric === metric))}
+          />
+        ))}
+      </div>
+      {count < metrics.length && (
+        <More cursor={String(count)} load={() => Promise.resolve(setCount(count + AT_A_TIME))} />
+      )}
+    </>
+  );
+}
+
+function Panel({ metric, runs }: { metric: string; runs: RunFragment[] }) {
+  const [range, setRange] = useState<Range>();
+  const { series, error } = useSeries(metric, runs, range);
+  const title = range ? `${metric}, steps ${range.firstStep}–${range.lastStep}` : metric;
+  const chart = useMemo<ChartData>(
+    () => ({
+      title,
+      chartKind: "LINE",
+      xLabel: "step",
+      yLabel: title,
+      isLogScale: false,
+      categories: [],
+      series,
+    }),
+    [title, series],
+  );
+  if (error) return <Problem error={error} />;
+  return (
+    <Chart
+      chart={chart}
+      onRange={(firstStep, lastStep) => setRange({ firstStep, lastStep })}
+      actions={
+        <>
+          {range && <IconButton icon={ZoomOut} label="Show all steps" onClick={() => setRange(undefined)} />}
+          <Ask
+            about={title}
+            input={{ panel: { title, metrics: [metric], runIds: runs.map(({ id }) => id), ...range } }}
+          />
+        </>
+      }
+    />
+  );
+}
+
+function useSeries(metric: string, runs: RunFragment[], range: Range | undefined) {
+  const { api } = useSession();
+  const [result, setResult] = useState<{ series: Series[]; error?: unknown }>({ series: [] });
+  const progress = runs
+    .map(({ id, summary }) => `${id} ${summary.find((last) => last.metric === metric)?.step}`)
+    .join();
+
+  const read = useEffectEvent(() =>
+    Promise.all(
+      runs.map(async ({ id: runId, name: label }): Promise<Series> => {
+        const { node } = await api.query(HistoryDocument, { runId, metric, ...range });
+        return { label, runId, steps: [], values: [], ...(node?.__typename === "Run" && node.history) };
+      }),
+    ),
+  );
+
+  useEffect(() => {
+    let isCurrent = true;
+    read().then(
+      (series) => isCurrent && setResult({ series }),
+      (error: unknown) => isCurrent && setResult({ series: [], error }),
+    );
+    return () => void (isCurrent = false);
+  }, [progress, range]);
+  return result;
+}

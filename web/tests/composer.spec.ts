@@ -1,0 +1,130 @@
+import { expect, test } from "./support/fixtures";
+
+test("Enter sends, but not with Shift or during composition", async ({ app, page, context }) => {
+  await app.open();
+  await page.keyboard.press("Enter");
+  await page.keyboard.type("one");
+  await page.keyboard.press("Shift+Enter");
+  const devtools = await context.newCDPSession(page);
+  await devtools.send("Input.imeSetComposition", { text: "にほん", selectionStart: 3, selectionEnd: 3 });
+  await devtools.send("Input.dispatchKeyEvent", {
+    type: "rawKeyDown",
+    key: "Enter",
+    windowsVirtualKeyCode: 229,
+  });
+  await devtools.send("Input.insertText", { text: "日本" });
+  await expect(app.message).toHaveValue("one\n日本");
+  await expect(app.sent).toHaveCount(0);
+
+  await page.keyboard.press("Enter");
+  await expect(app.replies).toContainText("日本");
+  expect(await app.sent.allTextContents()).toEqual(["one\n日本"]);
+  await expect(app.message).toHaveValue("");
+  await expect(app.message).toBeFocused();
+});
+
+test("images come by button, paste and drop; a file that is none is refused in words", async ({
+  app,
+  page,
+}) => {
+  await app.open();
+  const picture = (width: number) => page.screenshot({ clip: { x: 0, y: 0, width, height: 40 } });
+  const chooser = page.waitForEvent("filechooser");
+  await app.button("Add images").click();
+  await (
+    await chooser
+  ).setFiles([
+    { name: "notes.png", mimeType: "image/png", buffer: Buffer.from("not an image") },
+    { name: "chosen.png", mimeType: "image/png", buffer: await picture(40) },
+  ]);
+  await expect(page.getByRole("alert")).toContainText(/notes\.png was not added\..*image/);
+
+  for (const [way, width] of [
+    ["paste", 50],
+    ["drop", 60],
+  ] as const) {
+    await app.message.evaluate(
+      (box, { way, bytes }) => {
+        const data = new DataTransfer();
+        data.items.add(new File([new Uint8Array(bytes)], `${way}.png`, { type: "image/png" }));
+        const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
+        box.dispatchEvent(way === "paste" ? new ClipboardEvent(way, init) : new DragEvent(way, init));
+      },
+      { way, bytes: [...(await picture(width))] },
+    );
+    await expect(app.composer.getByAltText(`${way}.png`)).toBeVisible();
+  }
+  await app.button("Remove chosen.png").click();
+  await app.ask("What are these?");
+
+  const widths = () =>
+    app.transcript
+      .locator("img")
+      .evaluateAll((all: HTMLImageElement[]) => all.map((image) => image.naturalWidth));
+  await expect.poll(widths).toEqual([50, 60]);
+});
+
+test("a typed @ opens the picker; a pasted one, or one in an address, does not", async ({ app, page }) => {
+  await app.openInProject();
+  const picker = page.locator(".picker");
+  await app.message.focus();
+  await page.evaluate(() => navigator.clipboard.writeText("@"));
+  await page.keyboard.press("Control+v");
+  await expect(app.message).toHaveValue("@");
+  await expect(picker).toHaveCount(0);
+  await page.keyboard.type("x ada@");
+  await expect(picker).toHaveCount(0);
+
+  await app.message.fill("Compare ");
+  await page.keyboard.type("@");
+  await expect(picker.getByRole("option")).toHaveCount(4);
+  await app.expectAccessible();
+  await page.keyboard.press("Escape");
+  await expect(picker).toHaveCount(0);
+  await page.keyboard.press("Backspace");
+  await page.keyboard.type("@warmu");
+  await expect(picker).toHaveAttribute("aria-busy", "false");
+  await page.keyboard.press("Enter");
+  await expect(app.message).toHaveValue("Compare ");
+  await app.button("Mention a run").click();
+  await picker.getByRole("option", { name: "baseline" }).click();
+  await app.button("Remove baseline").click();
+
+  await page.keyboard.press("Enter");
+  await expect(page.locator("[data-kind=UserMessage] .tag")).toHaveText(["warm-up"]);
+});
+
+test("a send shows at once, and arrives once though its answers are lost and the tab reloads", async ({
+  app,
+  page,
+  server,
+}) => {
+  await app.open();
+  const before = await server.conversationIds();
+  await page.route("**/graphql", async (route) => {
+    if (!route.request().postData()?.includes("mutation SendMessage")) return route.continue();
+    await route.fetch();
+    await route.abort();
+  });
+  await app.send("first");
+  await app.send("second");
+  await expect(app.sent).toHaveText(["first", "second"]);
+  await expect(app.transcript).toContainText("Waiting for a connection");
+
+  await page.reload();
+  await expect(app.transcript).toContainText("Waiting for a connection");
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+  await expect(app.button("Good reply")).toHaveCount(2);
+  await expect(app.sent).toHaveText(["first", "second"]);
+  expect(await server.conversationIds()).toHaveLength(before.length + 1);
+});
+
+test("a refused message goes back into the composer, with the reason", async ({ app, page }) => {
+  await app.open();
+  await app.send("network");
+  await expect(app.button("Deny")).toBeVisible();
+  await app.send("Are you there?");
+  await expect(page.getByRole("alert")).toContainText(/network/i);
+  await expect(app.message).toHaveValue("Are you there?");
+  await expect(app.queue).toBeHidden();
+});

@@ -1,0 +1,96 @@
+import { expect, test } from "./support/fixtures";
+
+test("it starts collapsed, groups by date, and filters by project and archive", async ({ app, page }) => {
+  await app.open();
+  await expect(app.history).toBeHidden();
+  await app.button(/^Show history/).click();
+  // Today and Yesterday are left out: the samples move on if midnight passes during the test.
+  await expect(app.history.getByRole("heading")).toContainText([
+    "Automations",
+    "Pinned",
+    "Last 7 Days",
+    "Last 30 Days",
+    /^\w+ \d{4}$/,
+  ]);
+  await expect(app.history.getByRole("region", { name: "Automations" })).toContainText("Weekly loss chart");
+  await app.expectAccessible();
+
+  await page.getByLabel("Show project").selectOption("Image classifier");
+  await expect(app.history.getByRole("link")).toHaveText(["Why the loss spiked", "Choosing a batch size"]);
+  await page.getByLabel("Show project").selectOption("All conversations");
+  await app.button("Show archived").click();
+  await expect(app.history.getByRole("link")).toHaveText(["An abandoned idea"]);
+});
+
+test("a row is renamed, pinned, linked, archived and deleted", async ({ app, page, server }) => {
+  const id = await server.send("Plan the trip");
+  await app.open(id);
+  await app.button(/^Show history/).click();
+  const row = app.history.locator("li", { has: page.locator(`[href$="${id}"]`) });
+  const menu = app.button("Conversation actions", row);
+  const choose = async (item: string) => {
+    await row.hover();
+    await app.choose(item, menu);
+  };
+
+  await expect(row.locator(".controls")).toHaveCSS("opacity", "0");
+  await row.getByRole("link").focus();
+  await expect(row.locator(".controls")).toHaveCSS("opacity", "1");
+
+  await choose("Rename");
+  await page.getByRole("textbox", { name: "Title" }).fill("Never saved");
+  await page.keyboard.press("Escape");
+  await expect(row.getByRole("link")).toBeFocused();
+  await expect(row).toHaveText("Plan the trip");
+  await choose("Rename");
+  await page.getByRole("textbox", { name: "Title" }).fill("x".repeat(300));
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toContainText("255");
+  await page.getByRole("textbox", { name: "Title" }).fill("<b>Lisbon</b>");
+  await page.keyboard.press("Enter");
+  await expect(row).toHaveText("<b>Lisbon</b>");
+  await expect(app.title).toHaveText("<b>Lisbon</b>");
+
+  await app.button("Pin", row).click();
+  await expect(app.history.getByRole("region", { name: "Pinned" })).toContainText("Lisbon");
+  await choose("Copy link");
+  await expect.poll(() => app.clipboard()).toBe(`${server.url}/c/${id}`);
+  const download = page.waitForEvent("download");
+  await choose("Export as Markdown");
+  expect((await download).suggestedFilename()).toMatch(/lisbon.*\.md$/i);
+
+  await choose("Archive");
+  await expect(row).toBeHidden();
+  await app.button("Show archived").click();
+  await choose("Delete");
+  await app.button("Cancel").click();
+  await choose("Delete");
+  await app.button("Delete").click();
+  await expect(row).toBeHidden();
+  await expect(page).toHaveURL(`${server.url}/`);
+  expect(await server.conversation(id, "id")).toBeNull();
+});
+
+test("a title shimmers until the generated one arrives", async ({ app, page }) => {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route("**/graphql", async (route) => {
+    if (route.request().postData()?.includes("query Thread")) await released;
+    await route.continue();
+  });
+  await app.open();
+  await app.send("think");
+  await expect(app.title.locator(".shimmer")).toHaveText("think");
+  release();
+  await expect(app.title).toHaveText("Reasoning step by step");
+  await expect(app.title.locator(".shimmer")).toHaveCount(0);
+});
+
+test("a search result opens at its message, however far back", async ({ app, page }) => {
+  await app.open();
+  await page.keyboard.press("Control+k");
+  await page.getByRole("searchbox").fill("tell note 13");
+  await expect(app.history.locator("mark")).toContainText(["Tell", "note", "13"]);
+  await app.history.getByRole("link", { name: "A long transcript" }).click();
+  await expect(app.transcript.getByText("Tell me note 13.")).toBeInViewport();
+});

@@ -1,0 +1,45 @@
+import { expect, test } from "./support/fixtures";
+
+test("network access is granted in part, used, seen and revoked", async ({ app, page }) => {
+  await app.open();
+  await app.send("network");
+  const request = page.getByRole("group", { name: "Network access" });
+  await expect(request).toContainText("To read the data set's notes.");
+  await expect(request).toContainText("can send data to any domain you allow");
+  await expect(request.getByRole("checkbox", { checked: true })).toHaveCount(2);
+  await app.expectAccessible();
+  await request.getByLabel("data.example").uncheck();
+  await app.button("Allow 1 domain").click();
+  await expect(app.replies).toContainText("60,000 images");
+  await expect(app.button("Good reply")).toBeVisible();
+
+  await app.button("Network access to 1 domain").click();
+  await expect(page.getByRole("list", { name: "Connections" })).toHaveText(/docs\.example:80.*Allowed/);
+  await app.button("Revoke docs.example").click();
+  await expect(page.locator("[data-kind=Notice]")).toContainText("docs.example");
+
+  await app.send("network");
+  await app.button("Deny").click();
+  await expect(request.last()).toContainText("Denied");
+  await expect(page.getByRole("list", { name: "Connections" })).toHaveText(/Refused.*Allowed/);
+});
+
+test("a question takes an option or any text, and a call is approved or rejected", async ({ app, page }) => {
+  await app.open();
+  await app.send("question");
+  await app.button("SGD").click();
+  await expect(app.replies).toContainText("SGD");
+  await app.send("question");
+  await page.getByLabel("Your answer").fill("Lion");
+  await page.keyboard.press("Enter");
+  await expect(app.replies.last()).toContainText("Lion");
+
+  const approval = page.getByRole("group", { name: "Approval" }).last();
+  await app.send("approve");
+  await expect(approval).toContainText(/demo__deploy.*warm-up/);
+  await app.button("Reject").click();
+  await expect(approval).toContainText("Rejected");
+  await app.send("approve");
+  await app.button("Approve").click();
+  await expect(app.replies.last()).toContainText("Deployed");
+});

@@ -1,0 +1,86 @@
+import { expect, test } from "./support/fixtures";
+
+test("a link signs in and leaves no token in the address; the form checks a token", async ({
+  app,
+  page,
+  server,
+}) => {
+  await app.open();
+  expect(page.url()).toBe(`${server.url}/`);
+  expect(await page.evaluate(() => localStorage.getItem("antiphon.token"))).toBe(server.token);
+
+  await page.keyboard.press("Control+,");
+  await app.button("Sign out").click();
+  await page.getByLabel("Token").fill("wrong");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toHaveText("The server does not accept that token.");
+  await app.expectAccessible();
+
+  await page.getByLabel("Token").fill(` ${server.token} `);
+  await page.keyboard.press("Enter");
+  await expect(app.message).toBeFocused();
+
+  await page.goto(`${server.url}/#token=stale`);
+  await expect(page.getByRole("alert")).toContainText("It may have been revoked.");
+});
+
+test("another conversation's reply is announced, and is unread until it is opened", async ({
+  app,
+  page,
+  server,
+}) => {
+  await app.open();
+  await app.button(/^Show history/).click();
+  await expect(app.history.getByRole("link").first()).toBeVisible();
+  await server.send("think");
+
+  const row = app.history.getByRole("link", { name: "Reasoning step by step" });
+  await expect(app.toasts).toContainText("408");
+  await expect(row.getByLabel("Unread")).toBeVisible();
+  await expect(page).toHaveTitle("(2) Antiphon");
+  await app.toasts.getByRole("link").click();
+  await expect(app.replies).toHaveText("17 × 24 = 408.");
+  await expect(row.getByLabel("Unread")).toBeHidden();
+});
+
+test("the keyboard alone finds a conversation, writes in it and opens the workspace", async ({
+  app,
+  page,
+}) => {
+  await app.open();
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("cafe");
+  await expect(app.history.getByRole("link")).toHaveCount(1);
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await expect(app.title).toHaveText("Café menu in French");
+  await expect(app.message).toBeFocused();
+
+  await page.keyboard.press("Control+.");
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("ArrowLeft");
+  await expect(page.getByRole("tab", { name: "Network" })).toHaveAttribute("aria-selected", "true");
+  await page.keyboard.press("Escape");
+  await expect(app.button("Show workspace")).toBeFocused();
+  await page.keyboard.press("Control+Shift+O");
+  await page.keyboard.type("hello");
+  await page.keyboard.press("Enter");
+  await expect(app.replies).toContainText("hello");
+});
+
+test.describe("on a phone, in the dark", () => {
+  test.use({ viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true, colorScheme: "dark" });
+
+  test("the history covers the chat until a choice is made, and nothing overflows", async ({ app, page }) => {
+    await app.open();
+    await app.button(/^Show history/).tap();
+    await app.history.getByRole("link", { name: "Markdown reference" }).tap();
+    await expect(app.history).toBeHidden();
+    await expect(page.getByRole("table")).toBeAttached();
+
+    for (const part of [page.locator("main"), app.transcript])
+      expect(await part.evaluate((element) => element.scrollWidth)).toBeLessThanOrEqual(360);
+    await expect(page.locator("body")).toHaveCSS("background-color", "rgb(23, 24, 28)");
+    await app.expectAccessible();
+  });
+});

@@ -1,0 +1,103 @@
+import { expect, test } from "./support/fixtures";
+
+test.beforeEach(async ({ app, page }) => {
+  await app.open();
+  await page.keyboard.press("Control+,");
+});
+
+test("the theme is kept, and an agent is made, used and retired", async ({ app, page }) => {
+  await page.getByLabel("Theme").selectOption("Dark");
+  await app.showTab("Agents");
+  await app.button("New agent").click();
+  await page.getByLabel("Name", { exact: true }).fill("Reviewer");
+  await page.getByLabel("ask_user").uncheck();
+  await app.expectAccessible();
+  await app.button("Save").click();
+  await expect(app.button("Retire Reviewer")).toBeVisible();
+
+  await page.reload();
+  await expect(page.locator("body")).toHaveCSS("background-color", "rgb(23, 24, 28)");
+  await page.getByLabel("Agent").selectOption("Reviewer");
+  await app.ask("question");
+  await expect(app.replies).toContainText("not offered here");
+
+  await page.keyboard.press("Control+,");
+  await app.showTab("Agents");
+  await app.button("Retire Reviewer").click();
+  await app.button("Retire").click();
+  await expect(page.getByRole("tabpanel")).not.toContainText("Reviewer");
+});
+
+test("a project gets context, a member and a memory, and is deleted", async ({ app, page, server }) => {
+  await server.addUser("bob");
+  await app.showTab("Projects");
+  await app.button("New project").click();
+  await page.getByLabel("Name", { exact: true }).fill("Speech");
+  await page.getByLabel("Context").fill("Report word error rate.");
+  await app.button("Save").click();
+  await app.button(/^Speech/).click();
+  await expect(page.getByLabel("Context")).toHaveValue("Report word error rate.");
+  await page.getByLabel("User name").fill("nobody");
+  await app.button("Add").click();
+  await expect(page.getByRole("alert")).toContainText(/user/i);
+  await page.getByLabel("User name").fill("bob");
+  await app.button("Add").click();
+  await app.button("Remove bob").click();
+  await app.button("Remove").click();
+  await expect(page.getByRole("region", { name: "Members" })).not.toContainText("bob");
+
+  await app.showTab("Memories");
+  await page.getByLabel("Whose memories").selectOption("Speech");
+  await app.button("New memory").click();
+  await page.getByLabel("Name", { exact: true }).fill("Rate");
+  await page.getByLabel("What to remember").fill("8 kHz");
+  await app.button("Save").click();
+  await app.button("Rate 8 kHz").click();
+  await page.getByLabel("What to remember").fill("16 kHz");
+  await app.button("Save").click();
+  await expect(app.button("Rate 16 kHz")).toBeVisible();
+  await app.button("Forget Rate").click();
+  await app.button("Forget").click();
+  await expect(page.getByRole("tabpanel")).toContainText("There are none yet.");
+
+  await app.showTab("Projects");
+  await app.button("Delete Speech").click();
+  await app.button("Delete").click();
+  await expect(page.getByRole("tabpanel")).not.toContainText("Speech");
+});
+
+test("an automation is checked, keeps its secret through an edit, runs, and is deleted", async ({
+  app,
+  page,
+}) => {
+  await app.showTab("Automations");
+  await app.button("New automation").click();
+  await page.getByLabel("Name", { exact: true }).fill("Nightly");
+  await page.getByLabel("Prompt").fill("Hello from ${automation_name}");
+  await page.getByRole("textbox", { name: "Schedule" }).fill("often");
+  await app.button("Save").click();
+  await expect(page.getByRole("alert")).toBeVisible();
+  await page.getByLabel("Trigger").selectOption("When a URL is called");
+  await app.button("Save").click();
+  const [url, secret] = [
+    await page.locator("dd").first().innerText(),
+    await page.locator("dd").last().innerText(),
+  ];
+  await app.button("Done").click();
+  await app.button(/^Nightly/).click();
+  await page.getByLabel("Name", { exact: true }).fill("Deploys");
+  await app.button("Save").click();
+  const row = page.getByRole("listitem").filter({ hasText: "Deploys" });
+  await app.button("Pause", row).click();
+  await app.button("Resume", row).click();
+  await app.button("Run now", row).click();
+  await expect(app.sent).toContainText("Hello from Deploys");
+  await expect(app.button("Good reply")).toBeVisible();
+  await expect(await page.request.post(url, { headers: { Authorization: `Bearer ${secret}` } })).toBeOK();
+
+  await page.keyboard.press("Control+,");
+  await app.showTab("Automations");
+  await app.button("Delete Deploys").click();
+  await app.button("Delete").click();
+  await expect(row).toBeHidden();
+});

@@ -1,0 +1,95 @@
+import AxeBuilder from "@axe-core/playwright";
+import { expect, type Locator, type Page } from "@playwright/test";
+import type { DemoServer } from "./server";
+
+/** The app in one tab, in a user's words. */
+export class App {
+  readonly message;
+  readonly composer;
+  readonly transcript;
+  readonly replies;
+  readonly sent;
+  readonly queue;
+  readonly history;
+  readonly workspace;
+  readonly toasts;
+  readonly title;
+
+  constructor(
+    readonly page: Page,
+    private readonly server: DemoServer,
+  ) {
+    this.message = page.getByRole("textbox", { name: "Message" });
+    this.composer = page.getByRole("group", { name: "Composer" });
+    this.transcript = page.getByRole("log");
+    this.replies = page.locator("[data-kind=AgentMessage]");
+    this.sent = page.locator(".bubble");
+    this.queue = page.getByRole("region", { name: "Queue" });
+    this.history = page.getByRole("navigation", { name: "History" });
+    this.workspace = page.getByRole("complementary", { name: "Workspace" });
+    this.toasts = page.getByRole("region", { name: "Notifications" });
+    this.title = page.locator("header h1");
+  }
+
+  get conversationId() {
+    return new URL(this.page.url()).pathname.replace("/c/", "");
+  }
+
+  async open(conversationId?: string) {
+    await this.page.goto(
+      `${this.server.url}/${conversationId ? `c/${conversationId}` : ""}#token=${this.server.token}`,
+    );
+    await expect(conversationId ? this.button("Conversation actions") : this.message).toBeVisible();
+  }
+
+  async openInProject() {
+    await this.open();
+    await this.page.getByLabel("Project", { exact: true }).selectOption("Image classifier");
+  }
+
+  async anotherTab(): Promise<App> {
+    const other = new App(await this.page.context().newPage(), this.server);
+    await other.open(this.conversationId);
+    return other;
+  }
+
+  async send(text: string) {
+    await this.message.fill(text);
+    await this.message.press("Enter");
+  }
+
+  /** Sends, and waits for the end of the reply. */
+  async ask(text: string) {
+    const before = await this.button("Good reply").count();
+    await this.send(text);
+    await expect(this.button("Good reply")).toHaveCount(before + 1);
+  }
+
+  button(name: string | RegExp, within: Locator | Page = this.page) {
+    return within.getByRole("button", { name, exact: true });
+  }
+
+  async choose(item: string, menuButton: Locator) {
+    await menuButton.click();
+    await this.page.getByRole("menuitem", { name: item, exact: true }).click();
+  }
+
+  async showTab(name: string) {
+    await this.page.getByRole("tab", { name }).click();
+  }
+
+  clipboard() {
+    return this.page.evaluate(() => navigator.clipboard.readText());
+  }
+
+  async expectAccessible() {
+    const { violations } = await new AxeBuilder({ page: this.page })
+      .setLegacyMode()
+      .options({ resultTypes: ["violations"] })
+      .analyze();
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    expect(
+      serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)),
+    ).toEqual([]);
+  }
+}

@@ -1,0 +1,99 @@
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { promisify } from "node:util";
+
+const ANTIPHON = resolve(import.meta.dirname, "../../../.venv/bin/antiphon");
+
+/** A real `antiphon serve --demo`, with a folder and a port of its own. */
+export class DemoServer {
+  url = "";
+  token = "";
+  private readonly folder = mkdtempSync(join(tmpdir(), "antiphon-web-"));
+  private child?: ChildProcess;
+
+  async start() {
+    const port = this.url ? new URL(this.url).port : "0";
+    const flags = ["serve", "--demo", "--port", port, "--data-dir", this.folder];
+    const child = (this.child = spawn(ANTIPHON, flags, { cwd: this.folder }));
+    let output = "";
+    await new Promise<void>((started, failed) => {
+      child.stderr.on("data", (chunk: Buffer) => (output += chunk.toString()));
+      child.stdout.on("data", (chunk: Buffer) => {
+        output += chunk.toString();
+        const [, url, token] = /serving on (\S+).*Token: +(\S+)\n/s.exec(output) ?? [];
+        if (!url || !token) return;
+        this.url = url;
+        this.token ||= token;
+        started();
+      });
+      child.on("error", failed).on("exit", () => failed(new Error(`The server ended:\n${output}`)));
+    });
+  }
+
+  async kill() {
+    if (this.child?.kill("SIGKILL")) await once(this.child, "exit");
+  }
+
+  async remove() {
+    await this.kill();
+    rmSync(this.folder, { recursive: true, maxRetries: 3 });
+  }
+
+  async addUser(name: string): Promise<string> {
+    const { stdout } = await promisify(execFile)(ANTIPHON, [
+      "token",
+      "create",
+      name,
+      "--data-dir",
+      this.folder,
+    ]);
+    return stdout.trim();
+  }
+
+  async graphql<Data>(query: string, variables: object = {}): Promise<Data> {
+    const response = await fetch(`${this.url}/graphql`, {
+      method: "POST",
+      // A kept connection can be closed by the server just as it is used again.
+      headers: {
+        Authorization: `Bearer ${this.token}`,
+        "Content-Type": "application/json",
+        Connection: "close",
+      },
+      body: JSON.stringify({ query, variables }),
+    });
+    const { data, errors } = (await response.json()) as { data: Data; errors?: unknown };
+    if (errors) throw new Error(JSON.stringify(errors));
+    return data;
+  }
+
+  /** Sends as another device would, and gives the conversation's id. */
+  async send(text: string, conversationId?: string): Promise<string> {
+    const { sendMessage } = await this.graphql<{ sendMessage: { conversation: { id: string } } }>(
+      "mutation ($input: SendMessageInput!) { sendMessage(input: $input) { conversation { id } } }",
+      { input: { text, conversationId } },
+    );
+    return sendMessage.conversation.id;
+  }
+
+  async conversation<Fields>(id: string, fields: string): Promise<Fields> {
+    const query = `query ($id: ID!) { conversation(id: $id) { ${fields} } }`;
+    return (await this.graphql<{ conversation: Fields }>(query, { id })).conversation;
+  }
+
+  async conversationIds(): Promise<string[]> {
+    const { conversations } = await this.graphql<{ conversations: { nodes: { id: string }[] } }>(
+      "{ conversations(first: 500) { nodes { id } } }",
+    );
+    return conversations.nodes.map(({ id }) => id);
+  }
+
+  async delete(id: string) {
+    await this.graphql(
+      "mutation ($id: ID!) { deleteConversation(input: {conversationId: $id}) { deletedId } }",
+      { id },
+    );
+  }
+}

@@ -1,0 +1,15 @@
+import react from "@vitejs/plugin-react";
+import { defineConfig } from "vite";
+
+const server = process.env.ANTIPHON_URL ?? "http://127.0.0.1:8000";
+
+export default defineConfig({
+  plugins: [react()],
+  build: {
+    outDir: "../src/antiphon/server/static/web",
+    emptyOutDir: true,
+    assetsInlineLimit: 0, // The content security policy admits no data: URL.
+    chunkSizeWarningLimit: 800,
+  },
+  server: { proxy: { "/graphql": { target: server, ws: true }, "/images": { target: server } } },
+});
