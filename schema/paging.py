@@ -93,7 +93,8 @@ class Cursors:
 
 
 def page_size(context: Context, size: int, name: str = "first") -> int:
-    if not 0 <= size <= (limit := context.engine.settings.limits.page_size):
+    limit = context.engine.settings.limits.page_size
+    if not 0 <= size <= limit:
         raise Refusal(
             Code.INVALID if size < 0 else Code.LIMIT_REACHED, f"`{name}` must be from 0 to {limit}.", name
         )
