@@ -10,6 +10,7 @@ class Socket:
     """A WebSocket in either GraphQL protocol."""
 
     def __init__(self, url, protocol="graphql-transport-ws", **options):
+        self.patience = WAIT_SECONDS
         self._is_legacy = protocol == LEGACY
         address = f"{url.replace('http', 'ws', 1)}/graphql"
         options = {"max_size": None, "max_queue": None, "close_timeout": 1, **options}
@@ -24,7 +25,7 @@ class Socket:
         self.connection.send(json.dumps(message))
 
     def receive(self):
-        while (message := json.loads(self.connection.recv(WAIT_SECONDS)))["type"] in ("ka", "ping"):
+        while (message := json.loads(self.connection.recv(self.patience)))["type"] in ("ka", "ping"):
             pass
         return message
 
