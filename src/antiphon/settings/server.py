@@ -46,9 +46,9 @@ class Settings(BaseSettings):
     origins: list[str] = []
     """Other origins whose pages may call the API, over HTTP and WebSocket. `*` allows any."""
     data_dir: Folder = Field(default_factory=lambda: user_data_path("antiphon"))
-    """Holds the SQLite database and the workspaces."""
+    """Holds the SQLite database and the workspaces. Left out, `antiphon` in the user's data folder."""
     cache_dir: Folder = Field(default_factory=lambda: user_cache_path("antiphon"))
-    """Holds local models."""
+    """Holds local models. Left out, `antiphon` in the user's cache folder."""
     database: SecretStr | None = None
     """`postgres://…` or `sqlite://PATH`. Left out, SQLite in `data_dir`."""
     database_connections: int = Field(10, ge=2)
