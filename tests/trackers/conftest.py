@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.mlflow_server import filled_mlflow_server
+from tests.trackers.lab import Lab
 
 
 @pytest.fixture(scope="session")
@@ -9,5 +10,6 @@ def mlflow(tmp_path_factory):
         yield server
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "once: does not depend on the database, so one run of it is enough")
+@pytest.fixture
+def lab(ada):
+    return Lab(ada)

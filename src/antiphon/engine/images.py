@@ -17,7 +17,6 @@ from antiphon.models.attachments import Attachment, AttachmentKind, Image
 from antiphon.models.base import now
 from antiphon.models.conversations import Conversation, QueuedMessage
 from antiphon.models.transcript import Item, ItemKind
-from antiphon.settings.images import ImageSettings
 
 _DECODED_AT_ONCE = 2
 """A decoded image can take a quarter of a gigabyte."""
@@ -28,10 +27,9 @@ class Images(Service):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._decoding = asyncio.Semaphore(_DECODED_AT_ONCE)
-        self.limits_on_images = ImageSettings()
 
     async def upload(self, user: User, content: bytes, name: str) -> Image:
-        settings = self.limits_on_images
+        settings = self.settings.images
         if await Image.filter(is_attached=False, owner_id=user.id).count() >= settings.max_unused:
             message = f"{settings.max_unused} of your uploads are unused. Attach them, or let them expire."
             raise Refusal(Code.LIMIT_REACHED, message)
@@ -74,7 +72,7 @@ class Images(Service):
         await Image.filter(id__in=image_ids - shared).delete()
 
     async def expire(self) -> None:
-        cutoff = now() - timedelta(hours=self.limits_on_images.keep_unused_hours)
+        cutoff = now() - timedelta(hours=self.settings.images.keep_unused_hours)
         stale = Image.filter(is_attached=False, created_at__lt=cutoff).only("id").limit(_DELETED_AT_ONCE)
         while images := await stale.all():
             await self._delete_uploads([image.id for image in images])

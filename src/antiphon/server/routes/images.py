@@ -14,7 +14,7 @@ from antiphon.server.services import services_of
 async def upload(request: Request) -> Response:
     services = services_of(request)
     engine, user = services.engine, await services.user(request)
-    content = await read_body(request, engine.attachments.images.limits_on_images.max_bytes)
+    content = await read_body(request, engine.settings.images.max_bytes)
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise Refusal(Code.INVALID, "Send the image's bytes as the body, not as a form.")
     image = await engine.attachments.images.upload(user, content, request.query_params.get("name", ""))
