@@ -20,10 +20,12 @@ class Chat:
         self.conversation: Json = {}
         self.items: dict[int, Json] = {}
         """By position."""
+        self.first_position = 0
         self.turns: dict[str, Json] = {}
+        """In step with `items`, which a conversation's `latestTurn` can be ahead of."""
         self.is_connected = True
         self._destination = destination
-        self._sequence = 0
+        self.sequence = 0
 
     @property
     def is_busy(self) -> bool:
@@ -34,26 +36,28 @@ class Chat:
         if conversation is None:
             raise ChatError(f"You have no conversation {conversation_id}. `antiphon chat --list` shows ids.")
         page = conversation.pop("items")
-        self._sequence, self.items = page["sequence"], {item["position"]: item for item in page["nodes"]}
-        self._take_state(conversation)
+        self.sequence, self.items = page["sequence"], {item["position"]: item for item in page["nodes"]}
+        self.first_position = min(self.items, default=0)
+        self.conversation = conversation
+        if turn := conversation["latestTurn"]:
+            self.turns[turn["id"]] = turn
 
-    async def send(self, text: str) -> str:
-        """Returns the message's client key, which makes it safe to send again after a lost answer."""
-        key = uuid4().hex
+    async def send(self, text: str) -> Json:
         destination = {"conversationId": self.conversation["id"]} if self.conversation else self._destination
-        for wait in (*SEND_WAITS, None):
+        # The client key makes it safe to send again after a lost answer.
+        fields = {"text": text, "clientKey": uuid4().hex, **destination}
+        waits = list(SEND_WAITS)
+        while True:
             try:
-                sent = await self.api.mutate(
-                    "sendMessage", "conversation { id }", text=text, clientKey=key, **destination
-                )
-                break
+                sent = await self.api.mutate("sendMessage", documents.SENT, **fields)
             except Unreachable:
-                if wait is None:
+                if not waits:
                     raise
-                await asyncio.sleep(wait)
-        if not self.conversation:
-            await self.load(sent["conversation"]["id"])
-        return key
+                await asyncio.sleep(waits.pop(0))
+            else:
+                # A new conversation needs no snapshot: it is followed from its first event.
+                self.conversation = self.conversation or {"id": sent["conversation"]["id"]}
+                return sent
 
     async def stop(self, turn_id: str) -> None:
         await self.api.mutate("stopTurn", turnId=turn_id)
@@ -82,7 +86,7 @@ class Chat:
             await self.api.query("{ __typename }")
             self.is_connected = True
             yield
-        results = self.api.subscribe(documents.EVENTS, id=conversation_id, after=self._sequence)
+        results = self.api.subscribe(documents.EVENTS, id=conversation_id, after=self.sequence)
         async with aclosing(results):
             async for result in results:
                 if result["event"]["__typename"] == "ResyncRequired":
@@ -93,7 +97,7 @@ class Chat:
                 yield
 
     def _apply(self, event: Json) -> None:
-        self._sequence = event["sequence"]
+        self.sequence = event["sequence"]
         match event["__typename"]:
             case "ItemChanged":
                 self.items[event["item"]["position"]] = event["item"]
@@ -107,11 +111,6 @@ class Chat:
             case "TurnChanged":
                 self.turns[event["turn"]["id"]] = event["turn"]
             case "ConversationChanged":
-                self._take_state(event["conversation"])
+                self.conversation = event["conversation"]
             case "ConversationDeleted":
                 raise ChatError("The conversation was deleted.")
-
-    def _take_state(self, conversation: Json) -> None:
-        self.conversation = conversation
-        if turn := conversation["latestTurn"]:
-            self.turns[turn["id"]] = turn

@@ -1,8 +1,8 @@
 _FRAGMENTS = """
 fragment State on Conversation {
-    id title status url
+    id status
     latestTurn { id status error }
-    queue { id text clientKey }
+    queue { id text }
     pendingRequest {
         __typename id prompt toolCall { arguments }
         ... on Question { options }
@@ -11,7 +11,7 @@ fragment State on Conversation {
 }
 fragment Entry on Item {
     __typename id position turn { id }
-    ... on UserMessage { text clientKey attachments { label } }
+    ... on UserMessage { text queuedMessageId attachments { label } }
     ... on AgentMessage { text status }
     ... on Reasoning { text status }
     ... on ToolCall { name arguments text status }
@@ -43,5 +43,6 @@ EVENTS = (
     + _FRAGMENTS
 )
 
+SENT = "conversation { id sequence } message { turn { id } } queuedMessage { id }"
 CHOICES = "{ agents { id name } projects(first: 200) { nodes { id name } } }"
 RECENT = "{ conversations(first: 20) { nodes { id title } } }"

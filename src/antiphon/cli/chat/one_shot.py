@@ -23,8 +23,8 @@ class OneShot:
         self._gap = ""
         self._turn_id: str | None = None
         self._answered: str | None = None
-        self._key: str | None = None
-        self._was_queued = False
+        self._queued_id: str | None = None
+        self._sent_at = 0
 
     async def run(self, text: str) -> None:
         chat = self._chat
@@ -32,7 +32,10 @@ class OneShot:
             await requests.respond(chat.api, request, text)
             self._answered, self._turn_id = request["id"], chat.conversation["latestTurn"]["id"]
         else:
-            self._key = await chat.send(text)
+            sent = await chat.send(text)
+            self._sent_at = sent["conversation"]["sequence"]
+            self._turn_id = sent["message"] and sent["message"]["turn"]["id"]
+            self._queued_id = sent["queuedMessage"] and sent["queuedMessage"]["id"]
         try:
             async with aclosing(chat.changes()) as changes:
                 async for _ in changes:
@@ -48,7 +51,7 @@ class OneShot:
 
     def _write_new_text(self) -> None:
         while item := self._chat.items.get(self._position):
-            if self._key and item.get("clientKey") == self._key:
+            if self._queued_id and item.get("queuedMessageId") == self._queued_id:
                 self._turn_id = item["turn"]["id"]
             if item["__typename"] == "AgentMessage" and item["turn"]["id"] == self._turn_id:
                 if text := item["text"][self._written :]:
@@ -60,28 +63,24 @@ class OneShot:
             self._position += 1
 
     def _has_ended(self) -> bool:
+        if self._chat.sequence < self._sent_at:
+            return False
         conversation = self._chat.conversation
         turn = self._chat.turns.get(self._turn_id or "", {})
         if turn.get("status") == "COMPLETED":
             return True
         if turn.get("status") in ("FAILED", "STOPPED"):
             raise ChatError(turn["error"] or "The turn was stopped.")
-        if (request := conversation["pendingRequest"]) and request["id"] != self._answered:
+        if (request := conversation.get("pendingRequest")) and request["id"] != self._answered:
             raise InputNeeded(requests.describe(request))
-        if self._queued_id():
-            self._was_queued = True
-            if conversation["status"] == "HELD":
-                raise InputNeeded("The message is in the queue, which is paused or waits after a failure.")
-        elif self._was_queued and not self._turn_id:
+        if not self._turn_id and conversation.get("status") == "HELD":
+            raise InputNeeded("The message is in the queue, which is paused or waits after a failure.")
+        if not self._turn_id and conversation.get("status") == "IDLE":
             raise ChatError("The message was taken out of the queue.")
         return False
-
-    def _queued_id(self) -> str | None:
-        queue = self._chat.conversation["queue"] if self._key else []
-        return next((message["id"] for message in queue if message["clientKey"] == self._key), None)
 
     async def _withdraw(self) -> None:
         if self._turn_id:
             await self._chat.stop(self._turn_id)
-        elif queued_id := self._queued_id():
-            await self._chat.api.mutate("deleteQueuedMessage", queuedMessageId=queued_id)
+        else:
+            await self._chat.api.mutate("deleteQueuedMessage", queuedMessageId=self._queued_id)

@@ -14,7 +14,7 @@ PREVIEW_CHARACTERS = 8_000
 class Scroll:
     def __init__(self, chat: Chat) -> None:
         self._chat = chat
-        self._position: int | None = None
+        self._position = 0
         self._printed = 0
         """How much of the text of the item at `_position`."""
         self._endings: dict[str, str] = {}
@@ -22,9 +22,9 @@ class Scroll:
     def settled(self) -> Iterator[RenderableType]:
         """What has become final since the last call."""
         items = self._chat.items
-        if self._position is None and items:
-            self._position = min(items)
-        while self._position is not None and (item := items.get(self._position)):
+        if self._position < self._chat.first_position:
+            self._position, self._printed = self._chat.first_position, 0
+        while item := items.get(self._position):
             text = item.get("text", "")[self._printed :]
             if _is_open(item):
                 if item["__typename"] in ("AgentMessage", "Reasoning") and (length := settled_length(text)):
@@ -39,11 +39,11 @@ class Scroll:
             yield from self._new_endings()
 
     def unsettled(self) -> RenderableType | None:
-        item = None if self._position is None else self._chat.items.get(self._position)
+        item = self._chat.items.get(self._position)
         return draw(item, item.get("text", "")[self._printed :][-PREVIEW_CHARACTERS:]) if item else None
 
     def _new_endings(self) -> Iterator[RenderableType]:
-        last = self._chat.items.get((self._position or 0) - 1)
+        last = self._chat.items.get(self._position - 1)
         turn = self._chat.turns.get(last["turn"]["id"]) if last and last["turn"] else None
         if turn is None or self._endings.get(turn["id"]) == turn["status"]:
             return

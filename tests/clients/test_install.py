@@ -1,0 +1,92 @@
+"""What `pip install` gives, away from the checkout. Only its dependencies come from this environment."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.clients.demos import Demo
+from tests.support.documents import ROOT
+
+OFFLINE = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"]
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The checkout as it would be committed now, so that building leaves nothing in the real one."""
+    copy = tmp_path_factory.mktemp("repository")
+    for name in run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT).split(
+        "\0"
+    ):
+        if name and os.path.lexists(ROOT / name):
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name, follow_symlinks=False)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@pkg.test", "-c", "commit.gpgsign=false"]
+    run("git", "init", cwd=copy)
+    run("git", "add", ".", cwd=copy)
+    run("git", *identity, "commit", "--no-verify", "--message=Copy", cwd=copy)
+    return copy
+
+
+def from_wheel(repository, folder):
+    shutil.copytree(repository, folder / "source", symlinks=True)
+    run(sys.executable, "-m", "pip", "wheel", *OFFLINE, "--wheel-dir", folder, folder / "source")
+    shutil.rmtree(folder / "source")
+    [wheel] = folder.glob("antiphon-*.whl")
+    return wheel
+
+
+def from_git(repository, _):
+    return f"git+{repository.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [from_wheel, from_git])
+def test_an_installed_server_streams_a_reply(source, repository, tmp_path, stack, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    home = tmp_path / "environment"
+    venv.create(home, symlinks=True)
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": home}))
+    # A folder named in a .pth has its own .pth files left unread, so the checkout stays off the path.
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    python = home / "bin/python"
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        *OFFLINE,
+        "--ignore-installed",
+        "--no-compile",
+        source(repository, tmp_path),
+    )
+
+    origin = run(python, "-c", "import antiphon.schema; print(antiphon.schema.__file__)")
+    assert origin.startswith(str(packages))
+    sources = repository / "src/antiphon"
+    shipped = [
+        Path(folder, name).relative_to(sources)
+        for folder, _, names in os.walk(sources, followlinks=True)
+        for name in names
+    ]
+    assert [path for path in shipped if not (packages / "antiphon" / path).is_file()] == []
+
+    monkeypatch.setattr(sys, "executable", str(python))
+    demo = stack.enter_context(Demo({"data_dir": tmp_path / "data", "database": None}))
+    visitor = demo.visitor()
+    chat = visitor.start("slow 10000")
+    chat.until(lambda: len(chat.of_type("TextAppended")) >= 2)
+    assert chat.stop().said[1].startswith("Counting slowly:")
+    assert "<html" in visitor.http.get("/graphql").text.lower()
+    assert run(home / "bin/antiphon", "--version").strip()[0].isdigit()
