@@ -1,0 +1,76 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from tortoise.migrations.autodetector import MigrationAutodetector
+
+from antiphon.engine.storage.database import APPS
+from antiphon.engine.storage.opening import missing_migrations, open_database
+from antiphon.settings.server import Settings
+from tests.production.forked import antiphon
+from tests.production.formats.filling import SEARCH
+from tests.production.formats.stored import NEVER_PRUNE, VERSIONS, check_readings, unpack
+from tests.support.postgres import fetch, in_own_thread
+
+NEWER = (
+    "INSERT INTO tortoise_migrations (app, name, applied_at) VALUES ('antiphon', '9999_later', '2999-01-01')"
+)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_stored_database_opens_reads_the_same_and_goes_on(version, serve, place, echo, tmp_path, request):
+    expected = unpack(tmp_path, version)
+    url = None
+    if place["database"]:
+        url = request.getfixturevalue("cluster").create()
+        done = antiphon("copy", url, data_dir=tmp_path)
+        assert done.returncode == 0, done.stderr
+
+    server = serve(data_dir=tmp_path, database=url, **NEVER_PRUNE)
+
+    ada = check_readings(server, expected)
+    running = server.client(token=expected["tokens"]["bob"]).follow(expected["running"])
+    assert running.until_status("IDLE").said[:2] == ["Count", "One, two"]
+    waiting = ada.follow(expected["waiting"])
+    ada.do("answerQuestion", questionId=waiting.request["id"], answer="That")
+    assert waiting.until_status("IDLE").said[-2:] == ["Later", "Re: Later"]
+    [hit] = ada.query(SEARCH, query="later")["searchConversations"]["nodes"]
+    assert hit["conversation"]["id"] == waiting.id
+
+
+def test_the_latest_stored_database_is_of_the_current_format_and_has_rows_in_every_table(tmp_path):
+    """If not, add to formats/filling.py, and run `python -m tests.production.formats N`."""
+    unpack(tmp_path)
+    with closing(sqlite3.connect(tmp_path / "antiphon.db")) as stored:
+        assert not missing_migrations(
+            {name for (name,) in stored.execute("SELECT name FROM tortoise_migrations")}
+        )
+        tables = [name for (name,) in stored.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        assert [name for name in tables if not stored.execute(f'SELECT 1 FROM "{name}"').fetchall()] == []
+
+
+def test_the_migrations_match_the_models(tmp_path):
+    async def changes():
+        async with open_database(Settings(data_dir=tmp_path)) as database:
+            return await MigrationAutodetector(database._orm.apps, APPS).changes()
+
+    assert [writer.operations for writer in in_own_thread(changes())] == []
+
+
+def test_a_database_of_a_newer_release_is_refused_untouched(place):
+    file = place["data_dir"] / "antiphon.db"
+    if url := place["database"]:
+        fetch(url, NEWER)
+    else:
+        with closing(sqlite3.connect(file, isolation_level=None)) as database:
+            database.execute(NEWER)
+
+    def contents():
+        return fetch(url, "SELECT schema_to_xml('public', true, false, '')") if url else file.read_bytes()
+
+    before = contents()
+    for command in (["serve", "--port", "0"], ["token", "create", "ada"]):
+        done = antiphon(*command, **place)
+        assert done.returncode == 1
+        assert "newer release (it has 9999_later)" in done.stderr
+    assert contents() == before
