@@ -15,6 +15,8 @@ test("Enter sends, but not with Shift or during composition", async ({ app, page
   await devtools.send("Input.insertText", { text: "日本" });
   await expect(app.message).toHaveValue("one\n日本");
   await expect(app.sent).toHaveCount(0);
+  await page.reload();
+  await expect(app.message).toHaveValue("one\n日本");
 
   await page.keyboard.press("Enter");
   await expect(app.replies).toContainText("日本");

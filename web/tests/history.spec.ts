@@ -22,7 +22,7 @@ test("it starts collapsed, groups by date, and filters by project and archive", 
   await expect(app.history.getByRole("link")).toHaveText(["An abandoned idea"]);
 });
 
-test("a row is renamed, pinned, linked, archived and deleted", async ({ app, page, server }) => {
+test("a row is renamed, pinned, moved, linked, archived and deleted", async ({ app, page, server }) => {
   const id = await server.send("Plan the trip");
   await app.open(id);
   await app.button(/^Show history/).click();
@@ -53,6 +53,10 @@ test("a row is renamed, pinned, linked, archived and deleted", async ({ app, pag
 
   await app.button("Pin", row).click();
   await expect(app.history.getByRole("region", { name: "Pinned" })).toContainText("Lisbon");
+  await choose("Move to project");
+  await page.getByRole("dialog").getByRole("combobox").selectOption("Image classifier");
+  await app.button("Move").click();
+  await expect(page.locator("main header")).toContainText("Image classifier");
   await choose("Copy link");
   await expect.poll(() => app.clipboard()).toBe(`${server.url}/c/${id}`);
   const download = page.waitForEvent("download");

@@ -23,9 +23,8 @@ export class Api {
     query: TypedDocumentNode<Data, Variables>,
     variables: Variables,
   ): Promise<Data> {
-    // A request that is already on its way could have been answered before the last event.
-    const context = { queryDeduplication: false };
-    const { data } = await this.apollo.query({ query, variables, context, fetchPolicy: "no-cache" });
+    
+    const { data } = await this.apollo.query({ query, variables, fetchPolicy: "no-cache" });
     return data as Data;
   }
 
@@ -33,8 +32,8 @@ export class Api {
     query: TypedDocumentNode<{ event: Event }, Variables>,
     variables: Variables,
   ) {
-    const context = { queryDeduplication: false };
-    return this.apollo.subscribe({ query, variables, context, fetchPolicy: "no-cache" }).pipe(
+    
+    return this.apollo.subscribe({ query, variables, fetchPolicy: "no-cache" }).pipe(
       map(({ data, error }) => {
         if (!data) throw error as Error;
         return data.event;

@@ -6,6 +6,7 @@ import { StopTurnDocument } from "../generated/graphql";
 import { useConversation, useProjectId, useSession, useThread } from "../state/context";
 import { isEmpty } from "../state/tags";
 import { Problem } from "../ui/Form";
+import { useIsVisible } from "../ui/hooks";
 import { IconButton } from "../ui/IconButton";
 import { isComposing } from "../ui/keys";
 import { useImages } from "./images";
@@ -13,6 +14,8 @@ import { useMentions } from "./mentions";
 import { Picker } from "./Picker";
 import { RivalDraft } from "./RivalDraft";
 import { Tags } from "./Tags";
+
+const PLACEHOLDERS = { IDLE: "", RUNNING: "Queue a follow-up", HELD: "Add to the queue", AWAITING_INPUT: "The agent is waiting for your answer above" };
 
 const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 
@@ -27,13 +30,20 @@ export function Composer() {
   const files = useRef<HTMLInputElement>(null);
   const images = useImages(draft);
   const mentions = useMentions(box, draft, projectId);
+  const isVisible = useIsVisible();
   const isActive = conversation?.status === "RUNNING" || conversation?.status === "AWAITING_INPUT";
+  const willQueue = isActive || conversation?.status === "HELD";
   const canSend = !isEmpty({ text, tags }) && !images.uploads;
   const fullness = conversation?.contextWindow?.fraction ?? 0;
 
   useEffect(() => {
     if (hasKeyboard()) box.current?.focus();
   }, [id]);
+
+  // A phone can freeze a page as soon as it is hidden.
+  useEffect(() => {
+    if (!isVisible) void draft.save();
+  }, [draft, isVisible]);
 
   useLayoutEffect(() => {
     if (CSS.supports("field-sizing", "content")) return;
@@ -44,7 +54,7 @@ export function Composer() {
   function send() {
     if (!canSend) return;
     const to = id ? { conversationId: id } : { agentId: session.layout.getState().agentId, projectId };
-    session.outbox.send(to, draft.take(), isActive || conversation?.status === "HELD");
+    session.outbox.send(to, draft.take(), willQueue);
     mentions.close();
     box.current?.focus();
   }
@@ -85,7 +95,7 @@ export function Composer() {
         aria-autocomplete="list"
         aria-controls={mentions.runs.length ? "picker" : undefined}
         aria-activedescendant={mentions.active?.id}
-        placeholder={isActive ? "Queue a follow-up" : projectId ? "Ask anything, or @ a run" : "Ask anything"}
+        placeholder={PLACEHOLDERS[conversation?.status ?? "IDLE"] || (projectId ? "Ask anything, or @ a run" : "Ask anything")}
         value={text}
         onChange={(event) => {
           draft.edit({ text: event.target.value });
@@ -107,7 +117,7 @@ export function Composer() {
         {isActive && <IconButton icon={Square} label="Stop" className="stop" onClick={stop} />}
         <IconButton
           icon={ArrowUp}
-          label={isActive ? "Add to queue" : "Send"}
+          label={willQueue ? "Add to queue" : "Send"}
           className="send"
           disabled={!canSend}
           onClick={send}

@@ -3,7 +3,7 @@ import type { ComponentProps } from "react";
 import { ChoicesDocument } from "../generated/graphql";
 
 export function useChoices() {
-  const { data } = useQuery(ChoicesDocument, { fetchPolicy: "cache-and-network" });
+  const { data } = useQuery(ChoicesDocument, { fetchPolicy: "cache-and-network", context: { queryDeduplication: true } });
   return { agents: data?.agents ?? [], projects: data?.projects.nodes ?? [] };
 }
 

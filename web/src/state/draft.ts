@@ -25,11 +25,17 @@ export class Draft {
   private failures = 0;
   private timer?: ReturnType<typeof setTimeout>;
 
-  /** With no conversation yet, it is not saved. */
+  
   constructor(
     private readonly api: Api,
     private readonly conversationId: string | null,
   ) {}
+
+  /** With no conversation yet, the server has nowhere to keep it. This lets its text outlive a reload. */
+  keepInTab(storageKey: string) {
+    this.store.setState({ text: sessionStorage.getItem(storageKey) ?? "" });
+    this.store.subscribe(({ text }) => sessionStorage.setItem(storageKey, text));
+  }
 
   edit(change: Partial<Content>) {
     this.unsaved.text ||= "text" in change;
@@ -102,6 +108,8 @@ export class Draft {
       const { conversation, userErrors } = await this.api.mutate(SaveDraftDocument, input);
       const [error] = userErrors;
       if (conversation) this.receive(conversation.draft);
+      // Versions fall when the server is restored from a backup.
+      if (conversation && conversation.draft.version < base.version) this.latest = conversation.draft;
       if (error && error.code !== "DRAFT_CHANGED") throw new Refusal(error.code, error.message);
       if (!error && conversation) this.saved({ text, tags }, conversation.draft);
       this.saveAfter(PAUSE_MS);

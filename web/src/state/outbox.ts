@@ -26,14 +26,14 @@ export class Outbox {
   private isFlushing = false;
   private isOpen = false;
 
-  /** `owner` tells sign-ins apart, so that no account sends what another wrote. */
+  
   constructor(
     private readonly session: Session,
-    owner: string,
+    storageKey: string,
   ) {
     this.store = createStore(
       persist(() => ({ messages: [] as Outgoing[] }), {
-        name: `antiphon.outbox.${owner}`,
+        name: storageKey,
         storage: createJSONStorage(() => sessionStorage),
         partialize: ({ messages }) => ({ messages: messages.filter(({ state }) => state !== "delivered") }),
       }),

@@ -40,7 +40,10 @@ export class Session {
     });
     this.api = new Api(apollo, token);
     this.inbox = new Inbox(this.api);
-    this.outbox = new Outbox(this, token.slice(-6));
+    // What a tab keeps across reloads is named after the sign-in, so that no other account gets it.
+    const owner = token.slice(-6);
+    this.outbox = new Outbox(this, `antiphon.outbox.${owner}`);
+    this.draft(null).keepInTab(`antiphon.draft.${owner}`);
   }
 
   /** The last few are kept, so that going back to one shows it at once. */

@@ -3,6 +3,7 @@ import { ImageOff } from "lucide-react";
 import { memo } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { Boundary } from "../ui/Boundary";
 import { CodeBlock } from "./CodeBlock";
 
 const PLUGINS = [remarkGfm];
@@ -36,9 +37,8 @@ const COMPONENTS: Components = {
 
 const Part = memo(function Part({ text }: { text: string }) {
   return (
-    <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
-      {text}
-    </ReactMarkdown>
+    // Thousands of nested quotes, for one, overflow the stack.
+<Boundary fallback={<p>{text}</p>}><ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>{text}</ReactMarkdown></Boundary>
   );
 });
 

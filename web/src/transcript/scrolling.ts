@@ -45,9 +45,13 @@ export function useScrolling(firstPosition: number | undefined) {
 
   useLayoutEffect(() => {
     const box = scroller.current!;
+    let size = "";
     function onScroll() {
-      if (box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END) follows.current = true;
-      else if (box.scrollTop < lastTop.current) follows.current = false;
+      const distance = box.scrollHeight - box.scrollTop - box.clientHeight;
+      // A change of the box's own size moves `scrollTop` too, and says nothing of what the user wants.
+      const wasResized = size !== (size = `${box.clientWidth} ${box.clientHeight}`);
+      if (distance < 2 || (box.scrollTop > lastTop.current && distance < NEAR_END)) follows.current = true;
+      else if (box.scrollTop < lastTop.current && !wasResized) follows.current = false;
       lastTop.current = box.scrollTop;
       setAtEnd(follows.current);
     }

@@ -22,7 +22,7 @@ export function Traces(variables: { projectId: string }) {
     <>
       <Problem error={error} />
       <ul className="entries">
-        {data?.traces?.nodes.map(({ id, name, startedAt, durationMs, hasFailed }) => (
+        {data?.traces?.nodes.map(({ id, key, name, startedAt, durationMs, hasFailed }) => (
           <li key={id}>
             <Fold
               summary={
@@ -30,7 +30,7 @@ export function Traces(variables: { projectId: string }) {
                   <span className="two-lines">
                     <strong>{name}</strong>
                     <small>
-                      {[startedAt && formatTime(startedAt), duration(durationMs)].filter(Boolean).join(" · ")}
+                      {[startedAt && formatTime(startedAt), duration(durationMs), key].filter(Boolean).join(" · ")}
                     </small>
                   </span>
                   {hasFailed && <span className="badge warning">Failed</span>}
