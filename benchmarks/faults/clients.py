@@ -10,9 +10,9 @@ import httpx
 from websockets.exceptions import WebSocketException
 
 from benchmarks.faults.record import History
-from tests.production.forked import eventually
 from tests.support.client import Client
 from tests.support.sockets import Socket
+from tests.support.waiting import eventually
 
 PATIENCE_SECONDS = 180
 REQUEST_SECONDS = 2

@@ -8,9 +8,10 @@ from contextlib import ExitStack
 from benchmarks.faults.clients import PATIENCE_SECONDS, Person
 from benchmarks.faults.model import LEDGER, UnreliableModel
 from benchmarks.faults.record import Record
-from tests.production.forked import Node, eventually
+from tests.production.forked import Node
 from tests.production.scraping import METRICS_TOKEN, scrape
 from tests.support.scripted_model import ScriptedModel
+from tests.support.waiting import eventually
 
 LEASE_SECONDS = 1.5
 PEOPLE = ("ada", "bob", "cyd")

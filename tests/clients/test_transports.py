@@ -5,7 +5,7 @@ import json
 from email import message_from_bytes
 
 import pytest
-from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.exceptions import InvalidStatus
 
 from antiphon.server.graphql import keep_alive
 from tests.support import documents
@@ -38,13 +38,6 @@ def parts(response):
     )
     assert not message.defects
     return [json.loads(part.get_payload()) for part in message.get_payload()]
-
-
-def close_code(socket):
-    with pytest.raises(ConnectionClosed) as closed:  # noqa: PT012
-        while True:
-            socket.receive()
-    return closed.value.rcvd.code
 
 
 @pytest.mark.parametrize(("protocol", "beat"), [(CURRENT, "ping"), (LEGACY, "ka")])
@@ -84,7 +77,7 @@ def test_a_revoked_token_or_a_shutdown_ends_streams_without_completing_them(serv
         assert b"event:" not in events.read()
         last = parts(multipart)[-1]
     assert (last["payload"], last["errors"][0]["extensions"]["code"]) == (None, code)
-    assert {close_code(socket) for socket in sockets} == {1012 if code == "UNAVAILABLE" else 4403}
+    assert {socket.close_code() for socket in sockets} == {1012 if code == "UNAVAILABLE" else 4403}
 
 
 def test_a_stream_without_a_token_says_so_and_completes(server):
@@ -177,7 +170,7 @@ def test_a_malformed_frame_closes_only_its_own_socket(ada, protocol):
     for frame in [*map(json.dumps, messages), "", "{", b"\xff", "[" * 100_000, "9" * 5_000]:
         socket = ada.socket(protocol)
         socket.connection.send(frame)
-        assert close_code(socket) == 4400, frame[:50]
+        assert socket.close_code() == 4400, frame[:50]
     assert bystander.subscribe(VIEWER["query"]).event() == {"name": "ada"}
 
 
@@ -202,4 +195,4 @@ def test_a_socket_takes_its_token_from_a_header_or_the_payload(server, ada, stac
     bearer = {"authorization": f"Bearer {ada.token}"}
     for socket in (greet(bearer), greet({"headers": bearer}), greet(None, additional_headers=bearer)):
         assert socket.receive()["type"] == "connection_ack"
-    assert close_code(greet(None)) == close_code(greet({"authorization": "Bearer wrong"})) == 4403
+    assert greet(None).close_code() == greet({"authorization": "Bearer wrong"}).close_code() == 4403

@@ -7,22 +7,12 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from tests.support.client import WAIT_SECONDS
 from tests.support.servers import Server, environment
+from tests.support.waiting import eventually
 
 START_SECONDS = 300
-
-
-def eventually(condition, seconds=WAIT_SECONDS):
-    """For what no event announces."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"It did not come about in {seconds} s."
-        time.sleep(0.02)
-    return value
 
 
 def _main(arguments, variables, folder, prepare):

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.production.forked import antiphon, eventually
+from tests.production.forked import antiphon
 from tests.production.formats.stored import unpack
 from tests.support.programs import need
+from tests.support.waiting import eventually
 
 
 def restore(file, place, request):

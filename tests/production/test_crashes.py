@@ -1,12 +1,11 @@
 import signal
 
 import pytest
-from websockets.exceptions import ConnectionClosed
 
-from tests.production.forked import eventually
 from tests.production.scraping import scrape
 from tests.support.postgres import fetch
 from tests.support.programs import need
+from tests.support.waiting import eventually
 
 
 def bounce(node, *chats, how=signal.SIGKILL):
@@ -89,9 +88,7 @@ def test_a_deploy_ends_subscriptions_so_that_clients_reconnect(node):
         assert node.stop() == 0
         assert "event: complete" not in lines
 
-    with pytest.raises(ConnectionClosed) as closed:
-        chat.socket.receive()
-    assert closed.value.rcvd.code == 1012
+    assert chat.socket.close_code() == 1012
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM], ids=lambda how: how.name)

@@ -3,9 +3,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.production.forked import eventually
 from tests.support import documents
 from tests.support.postgres import fetch
+from tests.support.waiting import eventually
 
 FUNCTION = "CREATE OR REPLACE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {}; END'"
 TRIGGER = "CREATE TRIGGER no_room BEFORE INSERT OR UPDATE ON conversation EXECUTE FUNCTION no_room()"

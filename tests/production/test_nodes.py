@@ -4,10 +4,11 @@ import httpx
 import psutil
 import pytest
 
-from tests.production.forked import Node, eventually
+from tests.production.forked import Node
 from tests.production.scraping import scrape
 from tests.support.postgres import fetch
 from tests.support.programs import need
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.postgres
 

@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 from graphql import get_introspection_query
 
-from tests.production.forked import eventually
 from tests.production.scraping import scrape
 from tests.support.postgres import fetch
+from tests.support.waiting import eventually
 
 REACHABLE = "CREATE OR REPLACE FUNCTION reachable() RETURNS bool LANGUAGE plpgsql AS 'BEGIN {}; END'"
 

@@ -1,6 +1,5 @@
 import pytest
 from graphql import get_introspection_query
-from websockets.exceptions import ConnectionClosed
 
 from tests.support import documents
 from tests.support.sockets import LEGACY, Socket
@@ -36,9 +35,7 @@ def test_a_socket_takes_its_token_from_the_payload_or_a_header_and_else_closes(s
         assert socket.receive()["type"] == "connection_ack"
         assert socket.subscribe("{ viewer { name } }").event() == {"name": "ada"}
     for payload in ({}, {"Authorization": "Bearer ant_wrong"}, {"Authorization": 7}):
-        with pytest.raises(ConnectionClosed) as closed:
-            list(iter(connect(payload).receive, None))
-        assert closed.value.rcvd.code == 4403
+        assert connect(payload).close_code() == 4403
 
 
 def test_another_users_conversation_looks_exactly_like_one_that_does_not_exist(ada, bob, model):

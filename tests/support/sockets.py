@@ -1,5 +1,6 @@
 import json
 
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 WAIT_SECONDS = 30
@@ -28,6 +29,14 @@ class Socket:
         while (message := json.loads(self.connection.recv(self.patience)))["type"] in ("ka", "ping"):
             pass
         return message
+
+    def close_code(self):
+        """Reads until the server closes the socket."""
+        try:
+            while True:
+                self.receive()
+        except ConnectionClosed as closed:
+            return closed.rcvd.code
 
     def sign_in(self, token):
         self.send(type="connection_init", payload={"Authorization": f"Bearer {token}"})

@@ -3,10 +3,10 @@ import time
 from tests.support.sockets import WAIT_SECONDS
 
 
-def eventually(condition):
+def eventually(condition, seconds=WAIT_SECONDS):
     """For the few changes that no stream announces. Returns the condition's value."""
-    deadline = time.monotonic() + WAIT_SECONDS
+    deadline = time.monotonic() + seconds
     while not (value := condition()):
-        assert time.monotonic() < deadline, "It never came about."
+        assert time.monotonic() < deadline, f"It did not come about in {seconds} s."
         time.sleep(0.02)
     return value

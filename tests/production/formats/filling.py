@@ -4,8 +4,8 @@ import io
 
 from PIL import Image
 
-from tests.production.forked import eventually
 from tests.support import documents
+from tests.support.waiting import eventually
 
 LISTS = """query ($project: ID!) {
     viewer {

@@ -79,8 +79,9 @@ class Documents:
             ast = parse(text, max_tokens=self._limits.query_tokens, allow_empty_selection_sets=False)
             return Document(text, visit(ast, _StorableStrings()) if "\x00" in text or "\\u" in text else ast)
         except GraphQLError as error:
-            is_too_long = f"{self._limits.query_tokens} tokens" in error.message
-            raise Rejected("LIMIT_REACHED" if is_too_long else "GRAPHQL_PARSE_FAILED", error) from None
+            # graphql-core reports its limits as syntax errors.
+            code = "LIMIT_REACHED" if error.message.endswith("Parsing aborted.") else "GRAPHQL_PARSE_FAILED"
+            raise Rejected(code, error) from None
         except RecursionError:
             raise Rejected("LIMIT_REACHED", "The document is nested too deeply.") from None
 
