@@ -15,7 +15,7 @@ EXAMPLES = sorted((ROOT / "examples/operations").glob("*.graphql"))
 SCALARS = {"DateTime": "string", "JSON": "unknown"}
 RELAY_PAGING = """
 fragment PagedHistory on Query @refetchable(queryName: "MoreHistoryQuery")
-@argumentDefinitions(count: { type: "Int!", defaultValue: 20 }, cursor: { type: "String" }) {
+@argumentDefinitions(count: { type: "Int", defaultValue: 20 }, cursor: { type: "String" }) {
     conversations(first: $count, after: $cursor) @connection(key: "Paged_conversations") {
         edges { node { title } }
     }
