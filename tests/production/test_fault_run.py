@@ -25,6 +25,12 @@ def first(history, name):
     return history.of_type(name)[0]
 
 
+def lose_a_message(record, history):
+    message = first(history, "UserMessage")
+    history.items.remove(message)
+    history.shown.pop(message["id"], None)
+
+
 def swap_first_messages(record, history):
     history.accepted[:2] = history.accepted[1::-1]
 
@@ -35,7 +41,7 @@ def shorten_a_reply(record, history):
 
 
 DAMAGE = {
-    "messages_lost": lambda record, history: history.items.remove(first(history, "UserMessage")),
+    "messages_lost": lose_a_message,
     "messages_doubled": lambda record, history: history.items.append(first(history, "UserMessage")),
     "messages_reordered": swap_first_messages,
     "shown_text_lost": shorten_a_reply,

@@ -33,7 +33,8 @@ def test_a_stored_database_opens_reads_the_same_and_goes_on(version, serve, plac
     assert running.until_status("IDLE").said[:2] == ["Count", "One, two"]
     waiting = ada.follow(expected["waiting"])
     ada.do("answerQuestion", questionId=waiting.request["id"], answer="That")
-    assert waiting.until_status("IDLE").said[-2:] == ["Later", "Re: Later"]
+    asked, answered = waiting.until_status("IDLE").said[-2:]
+    assert (asked, answered.splitlines()[-1]) == ("Later", "Later")  # The echo begins with ada's memories.
     [hit] = ada.query(SEARCH, query="later")["searchConversations"]["nodes"]
     assert hit["conversation"]["id"] == waiting.id
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.production.forked import Node
 from tests.production.scraping import scrape
-from tests.support.postgres import fetch
+from tests.support.postgres import fetch, holding
 from tests.support.programs import need
 from tests.support.waiting import eventually
 
@@ -127,6 +127,22 @@ def test_streams_and_subscriptions_go_on_through_a_restart_of_postgresql(spawn, 
     call.finish()
     assert chat.until_status("IDLE").said == ["Go", "Before and during"]
     assert ada.http.get("/healthz").status_code == httpx.codes.OK
+
+
+@pytest.mark.settings(poll_seconds=3600)
+def test_a_title_whose_row_was_busy_does_not_wait_for_the_next_poll(ada, model, echo, place):
+    model.on_plain = None
+    busy = ada.start("Busy")
+    model.next_plain_call().reply("First title")
+    busy.until(lambda: busy["titleSource"] == "GENERATED")
+    fetch(place["database"], "UPDATE conversation SET title_source = 'generating', title_lease_until = 0")
+
+    with holding(place["database"], "SELECT 1 FROM conversation FOR NO KEY UPDATE"):
+        ada.start("Free")
+        assert model.next_plain_call().last_user_text == "Free"
+
+    model.next_plain_call().reply("Second title")
+    busy.until(lambda: busy["title"] == "Second title")
 
 
 def test_nodes_that_start_together_on_an_empty_database_all_serve(settings, cluster, stack):

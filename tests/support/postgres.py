@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -82,6 +82,23 @@ def fetch(url, sql):
             await connection.close()
 
     return in_own_thread(run())
+
+
+@contextmanager
+def holding(url, sql):
+    """Keeps the locks that the statement takes."""
+    loop = asyncio.new_event_loop()
+    with closing(loop), ThreadPoolExecutor(1) as thread:
+
+        def run(work):
+            return thread.submit(loop.run_until_complete, work).result()
+
+        connection = run(asyncpg.connect(url))
+        try:
+            run(connection.execute(f"BEGIN; {sql}"))
+            yield
+        finally:
+            run(connection.close())
 
 
 def in_own_thread(coroutine):

@@ -1,4 +1,5 @@
 import json
+import time
 
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
@@ -26,9 +27,11 @@ class Socket:
         self.connection.send(json.dumps(message))
 
     def receive(self):
-        while (message := json.loads(self.connection.recv(self.patience)))["type"] in ("ka", "ping"):
-            pass
-        return message
+        deadline = time.monotonic() + self.patience  # Keep-alives must not prolong the wait.
+        while True:
+            message = json.loads(self.connection.recv(max(deadline - time.monotonic(), 0)))
+            if message["type"] not in ("ka", "ping"):
+                return message
 
     def close_code(self):
         """Reads until the server closes the socket."""

@@ -76,7 +76,7 @@ class Titles(Service):
     async def _lease(self) -> list[Conversation]:
         """Renew the leases of the titles at work here, and take new ones."""
         generating = Conversation.filter(title_source=TitleSource.GENERATING)
-        async with self.store.transaction():
+        async with self.store.transaction() as commit:
             now = await self.store.database.clock()
             mine = await locked(generating.filter(id__in=list(self.tasks)), skip_busy=True)
             free = generating.filter(title_lease_until__lt=now).exclude(id__in=list(self.tasks))
@@ -85,6 +85,8 @@ class Titles(Service):
             await leased.update(
                 title_lease_until=now + self.settings.lease_seconds + self.settings.poll_seconds
             )
+            if len(self.tasks) + len(taken) < AT_ONCE and await free.exists():
+                commit.signals.add(Signal.TITLES)  # Its row was busy, most likely with its own turn.
         return taken
 
     async def _generate(self, conversation: Conversation) -> None:

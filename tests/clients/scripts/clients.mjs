@@ -63,10 +63,19 @@ const graphqlWs = (retryAttempts) => (url, headers) =>
 const graphqlSse = (retryAttempts) => (url, headers) =>
   withSink(sse.createClient({ url, headers, retryAttempts, retry: quickly }));
 
+// The legacy client drops its listeners before it closes a socket. Unlike a browser, `ws` then throws.
+class BrowserLikeSocket extends WebSocket {
+  constructor(...options) {
+    super(...options);
+    this.on("error", () => {});
+  }
+}
+
 function legacy(url, headers) {
   return overStreams((query, variables) =>
     observed((observer) => {
-      const client = new SubscriptionClient(url.replace("http", "ws"), { connectionParams: headers }, WebSocket);
+      const address = url.replace("http", "ws");
+      const client = new SubscriptionClient(address, { connectionParams: headers }, BrowserLikeSocket);
       client.onDisconnected(() => observer.error(new Error("closed")));
       client.request({ query, variables }).subscribe(observer);
       return { unsubscribe: () => client.close() };
