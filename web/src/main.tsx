@@ -10,6 +10,8 @@ import { applyTheme } from "./ui/theme";
 applyTheme();
 createRoot(document.getElementById("root")!).render(
   <StrictMode>
-    <Boundary fallback={<p className="problem">The app ran into an error. Reload the page to go on.</p>}><App /></Boundary>
+    <Boundary fallback={<p className="problem">The app ran into an error. Reload the page to go on.</p>}>
+      <App />
+    </Boundary>
   </StrictMode>,
 );

@@ -49,7 +49,7 @@ test("the keyboard alone finds a conversation, writes in it and opens the worksp
 }) => {
   await app.open();
   await page.keyboard.press("Control+k");
-  await page.keyboard.type("cafe");
+  await page.keyboard.type("cafe menu");
   await expect(app.history.getByRole("link")).toHaveCount(1);
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");

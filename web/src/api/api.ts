@@ -23,7 +23,6 @@ export class Api {
     query: TypedDocumentNode<Data, Variables>,
     variables: Variables,
   ): Promise<Data> {
-    
     const { data } = await this.apollo.query({ query, variables, fetchPolicy: "no-cache" });
     return data as Data;
   }
@@ -32,7 +31,6 @@ export class Api {
     query: TypedDocumentNode<{ event: Event }, Variables>,
     variables: Variables,
   ) {
-    
     return this.apollo.subscribe({ query, variables, fetchPolicy: "no-cache" }).pipe(
       map(({ data, error }) => {
         if (!data) throw error as Error;

@@ -34,9 +34,12 @@ export function createApollo(token: string, on?: Listeners): ApolloClient {
     new GraphQLWsLink(createSocket(headers, on)),
     http,
   );
-  return new ApolloClient({ link: watchToken.concat(transport), cache: createCache(),
-// A request that is already on its way may have been answered before the change that prompts the next.
-queryDeduplication: false });
+  return new ApolloClient({
+    link: watchToken.concat(transport),
+    cache: createCache(),
+    // A request that is already on its way may have been answered before the change that prompts the next.
+    queryDeduplication: false,
+  });
 }
 
 function createSocket(headers: Record<string, string>, on?: Listeners) {

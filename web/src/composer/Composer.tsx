@@ -15,7 +15,12 @@ import { Picker } from "./Picker";
 import { RivalDraft } from "./RivalDraft";
 import { Tags } from "./Tags";
 
-const PLACEHOLDERS = { IDLE: "", RUNNING: "Queue a follow-up", HELD: "Add to the queue", AWAITING_INPUT: "The agent is waiting for your answer above" };
+const PLACEHOLDERS = {
+  IDLE: "",
+  RUNNING: "Queue a follow-up",
+  HELD: "Add to the queue",
+  AWAITING_INPUT: "The agent is waiting for your answer above",
+};
 
 const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 
@@ -95,7 +100,10 @@ export function Composer() {
         aria-autocomplete="list"
         aria-controls={mentions.runs.length ? "picker" : undefined}
         aria-activedescendant={mentions.active?.id}
-        placeholder={PLACEHOLDERS[conversation?.status ?? "IDLE"] || (projectId ? "Ask anything, or @ a run" : "Ask anything")}
+        placeholder={
+          PLACEHOLDERS[conversation?.status ?? "IDLE"] ||
+          (projectId ? "Ask anything, or @ a run" : "Ask anything")
+        }
         value={text}
         onChange={(event) => {
           draft.edit({ text: event.target.value });

@@ -3,7 +3,10 @@ import type { ComponentProps } from "react";
 import { ChoicesDocument } from "../generated/graphql";
 
 export function useChoices() {
-  const { data } = useQuery(ChoicesDocument, { fetchPolicy: "cache-and-network", context: { queryDeduplication: true } });
+  const { data } = useQuery(ChoicesDocument, {
+    fetchPolicy: "cache-and-network",
+    context: { queryDeduplication: true },
+  });
   return { agents: data?.agents ?? [], projects: data?.projects.nodes ?? [] };
 }
 

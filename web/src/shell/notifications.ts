@@ -5,7 +5,8 @@ import { useSession } from "../state/context";
 const LEADS = { REPLIED: "", INPUT_NEEDED: "Needs you: ", FAILED: "Failed: " };
 
 /** Null where a page cannot show them. Android has the API, but only for service workers. */
-export const desktopPermission = () => ("Notification" in window && !navigator.userAgent.includes("Android") ? Notification.permission : null);
+export const desktopPermission = () =>
+  "Notification" in window && !navigator.userAgent.includes("Android") ? Notification.permission : null;
 
 /** A toast for each of the other conversations, and a desktop notification while the tab is hidden. */
 export function useNotifications(openId: string | null) {

@@ -25,7 +25,6 @@ export class Draft {
   private failures = 0;
   private timer?: ReturnType<typeof setTimeout>;
 
-  
   constructor(
     private readonly api: Api,
     private readonly conversationId: string | null,

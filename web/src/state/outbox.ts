@@ -26,7 +26,6 @@ export class Outbox {
   private isFlushing = false;
   private isOpen = false;
 
-  
   constructor(
     private readonly session: Session,
     storageKey: string,

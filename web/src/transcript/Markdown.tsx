@@ -38,7 +38,11 @@ const COMPONENTS: Components = {
 const Part = memo(function Part({ text }: { text: string }) {
   return (
     // Thousands of nested quotes, for one, overflow the stack.
-<Boundary fallback={<p>{text}</p>}><ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>{text}</ReactMarkdown></Boundary>
+    <Boundary fallback={<p>{text}</p>}>
+      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+        {text}
+      </ReactMarkdown>
+    </Boundary>
   );
 });
 

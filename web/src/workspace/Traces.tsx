@@ -30,7 +30,9 @@ export function Traces(variables: { projectId: string }) {
                   <span className="two-lines">
                     <strong>{name}</strong>
                     <small>
-                      {[startedAt && formatTime(startedAt), duration(durationMs), key].filter(Boolean).join(" · ")}
+                      {[startedAt && formatTime(startedAt), duration(durationMs), key]
+                        .filter(Boolean)
+                        .join(" · ")}
                     </small>
                   </span>
                   {hasFailed && <span className="badge warning">Failed</span>}
