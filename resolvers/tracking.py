@@ -31,7 +31,7 @@ class Query:
     async def runs(
         self, info: Info, project_id: ProjectId, first: First = 50, after: After = None
     ) -> Connection[Run] | None:
-        """A project's runs, the newest first. Null, with an error, if its tracker is down."""
+        """A project's runs, the last added first. Null, with an error, if its tracker is down."""
         origin, scope = await _open(info.context, project_id)
         wrap = partial(Run, origin=origin)
         return await connection_of(info.context, origin.tracker.runs, wrap, first, after, "runs", scope)
@@ -53,7 +53,7 @@ class Query:
     async def traces(
         self, info: Info, project_id: ProjectId, first: First = 50, after: After = None
     ) -> Connection[Trace] | None:
-        """A project's traces, the newest first. Null, with an error, if its tracker is down."""
+        """A project's traces, the last added first. Null, with an error, if its tracker is down."""
         origin, scope = await _open(info.context, project_id)
         wrap = partial(Trace, origin=origin)
         return await connection_of(info.context, origin.tracker.traces, wrap, first, after, "traces", scope)
@@ -62,7 +62,7 @@ class Query:
     async def evaluations(
         self, info: Info, project_id: ProjectId, first: First = 50, after: After = None
     ) -> Connection[Evaluation] | None:
-        """A project's evaluations, the newest first. Null, with an error, if its tracker is down."""
+        """A project's evaluations, the last added first. Null, with an error, if its tracker is down."""
         origin, scope = await _open(info.context, project_id)
         wrap = partial(Evaluation, origin=origin)
         return await connection_of(

@@ -17,6 +17,7 @@ export default defineConfig({
   },
   projects: [
     { name: "app", testDir: "tests" },
+    { name: "screenshots", testDir: "screenshots" },
     { name: "benchmark", testDir: "benchmarks", timeout: 900_000, use: { contextOptions: {} } },
   ],
 });

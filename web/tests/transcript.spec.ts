@@ -65,6 +65,17 @@ test("a failed turn is retried, rated and forked", async ({ app, page, server })
   await expect(app.sent).toHaveText(["fail"]);
 });
 
+test("emptying the message box leaves the transcript at its end", async ({ app, page }) => {
+  await app.open();
+  await app.ask("markdown");
+  await app.message.pressSequentially("Never mind");
+  await app.message.clear();
+  await page.evaluate(
+    () => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))),
+  );
+  await expect(app.button("Jump to the latest")).toBeHidden();
+});
+
 test("older items load on scrolling without a jump, and a stream does not pull the reader down", async ({
   app,
   page,

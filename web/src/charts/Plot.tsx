@@ -64,7 +64,12 @@ export function Plot({
         setDrag([offsetX, offsetX]);
       }}
     >
-      <svg role="img" aria-label={`${chart.yLabel} by ${chart.xLabel}`} data-kind={chart.chartKind}>
+      <svg
+        role="img"
+        aria-label={`${chart.yLabel} by ${chart.xLabel}`}
+        data-kind={chart.chartKind}
+        visibility={chart.series.length ? undefined : "hidden"}
+      >
         {drawing.yTicks.map(({ at, label }) => (
           <g key={at}>
             <line x1={MARGIN.left} x2={width - MARGIN.right} y1={at} y2={at} />

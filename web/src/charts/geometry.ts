@@ -61,7 +61,7 @@ function axis(values: number[], start: number, end: number, tickGap: number, isL
   if (low === high) [low, high] = [low - (Math.abs(low) / 10 || 1), high + (Math.abs(high) / 10 || 1)];
   const place = (value: number) => start + ((warp(value) - low) / (high - low)) * (end - start);
 
-  const count = Math.max(3, Math.abs(end - start) / tickGap);
+  const count = Math.max(4, Math.abs(end - start) / tickGap); // Fewer can round down to a lone tick.
   const decades = roundValues(low, high, count).filter(Number.isInteger);
   const logTicks = () =>
     decades.length > 1 ? decades.map((power) => 10 ** power) : roundValues(10 ** low, 10 ** high, count);

@@ -19,7 +19,7 @@ const PLACEHOLDERS = {
   IDLE: "",
   RUNNING: "Queue a follow-up",
   HELD: "Add to the queue",
-  AWAITING_INPUT: "The agent is waiting for your answer above",
+  AWAITING_INPUT: "Waiting for your answer above",
 };
 
 const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;

@@ -55,7 +55,7 @@ export function Collection<Entry extends { id: string; name: string }>(props: Pr
               <strong>{entry.name}</strong>
               <small>{detail(entry)}</small>
             </button>
-            {actions(entry)}
+            <div className="entry-actions">{actions(entry)}</div>
           </li>
         ))}
       </ul>

@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import count
 
 from antiphon.trackers.records import ExampleRecord, PointRecord, Record, RunRecord, SpanRecord, TraceRecord
 from antiphon.trackers.values import RunState
@@ -21,11 +22,12 @@ MISTAKES = {"baseline": {0, 3}, "warm-up": {3}}
 
 def experiments(moment: datetime) -> Iterator[Record]:
     yield from _runs(moment)
+    ages = count(len(MISTAKES) * len(LABELS), -1)
     for run, mistakes in MISTAKES.items():
         for index, label in enumerate(LABELS):
             prediction = LABELS[index - 1] if index in mistakes else label
             image, trace = {"image": f"{index}.png"}, f"{run}-{index}"
-            yield _trace(trace, image, prediction, moment - timedelta(minutes=index))
+            yield _trace(trace, image, prediction, moment - timedelta(minutes=next(ages)))
             yield ExampleRecord(
                 evaluation=f"{run} on validation",
                 example=f"image-{index}",

@@ -1,0 +1,94 @@
+// Saves a picture of each state into test-results/states, to look at after a change of style.
+import type { Page } from "@playwright/test";
+import { expect, test } from "../tests/support/fixtures";
+
+const SCREENS = {
+  desktop: { viewport: { width: 1440, height: 1000 }, colorScheme: "light" },
+  phone: { viewport: { width: 375, height: 760 }, colorScheme: "dark", isMobile: true, hasTouch: true },
+} as const;
+
+for (const [screen, options] of Object.entries(SCREENS)) {
+  const save = (page: Page, state: string) =>
+    page.screenshot({ path: `test-results/states/${screen}-${state}.png` });
+
+  test.describe(screen, () => {
+    test.use(options);
+
+    test("the way in", async ({ app, page, server }) => {
+      await page.goto(server.url);
+      await expect(page.getByRole("textbox")).toBeVisible();
+      await save(page, "sign-in");
+      await app.open();
+      await save(page, "new-chat");
+      await app.button(/^Show history/).click();
+      await expect(app.history.getByRole("link").first()).toBeVisible();
+      await save(page, "history");
+      await page.getByRole("searchbox").fill("loss");
+      await expect(app.history.locator("mark").first()).toBeVisible();
+      await save(page, "search");
+    });
+
+    test("the transcript", async ({ app, page }) => {
+      await app.open();
+      await app.ask("markdown");
+      await save(page, "markdown");
+      await app.ask("think");
+      await app.ask("file");
+      await app.send("fail");
+      await expect(app.button(/^Retry/)).toBeVisible();
+      await save(page, "tools-and-failure");
+    });
+
+    test("requests", async ({ app, page }) => {
+      await app.open();
+      for (const [request, answer] of Object.entries({
+        network: /^Allow/,
+        question: "SGD",
+        approve: "Approve",
+      })) {
+        const replies = await app.button("Good reply").count();
+        await app.send(request);
+        await expect(app.button(answer)).toBeVisible();
+        await save(page, request);
+        await app.button(answer).click();
+        await expect(app.button("Good reply")).toHaveCount(replies + 1);
+      }
+      await app.button(/^Network access to/).click();
+      await expect(page.getByRole("list", { name: "Connections" })).toBeVisible();
+      await save(page, "grants");
+    });
+
+    test("the queue and the workspace", async ({ app, page }) => {
+      await app.openInProject();
+      await app.ask("Chart the training loss of baseline against warm-up.");
+      await app.send("Question me before you change the optimiser.");
+      await expect(app.button("SGD")).toBeVisible();
+      await app.send("Then write up what changed, for the team.");
+      await app.message.pressSequentially("Compare it with @");
+      await expect(page.getByRole("option", { name: /baseline/ })).toBeVisible();
+      await save(page, "picker");
+      await app.message.clear();
+      await save(page, "queue");
+      if (screen === "desktop") await app.button(/^Show history/).click();
+      await app.button("Show workspace").click();
+      for (const tab of ["Runs", "Panels", "Traces", "Evaluations", "Files"]) {
+        await app.showTab(tab);
+        if (tab === "Panels") await expect(app.workspace.locator("[data-series]")).toHaveCount(8);
+        await save(page, tab.toLowerCase());
+      }
+    });
+
+    test("settings", async ({ app, page }) => {
+      await app.open();
+      await page.keyboard.press("Control+,");
+      await expect(page.getByLabel("Theme")).toBeVisible();
+      for (const tab of await page.getByRole("dialog").getByRole("tab").allInnerTexts()) {
+        await app.showTab(tab);
+        await save(page, `settings-${tab.toLowerCase()}`);
+      }
+      await app.showTab("Automations");
+      await app.button("New automation").click();
+      await save(page, "new-automation");
+    });
+  });
+}
