@@ -13,18 +13,21 @@ from benchmarks.speed.ours import Ours
 from tests.support.postgres import Cluster
 
 TICK = 0.1
+LOADS = 5
 
 
 async def latency(model, report, peers):
     rounds = {"first": measures.first_text, "next": measures.next_turn, "stop": measures.stop}
-    async with Floor(model) as floor:
-        bare = await typical(measures.first_text, floor)
-    async with Ours(model) as ours:
-        own = {name: await typical(one_round, ours) for name, one_round in rounds.items()}
-    other = {}
+    async with Floor(model) as floor, Ours(model) as ours:
+        bare, *times = await typical(
+            (measures.first_text, floor), *((each, ours) for each in rounds.values())
+        )
+    own, other = dict(zip(rounds, times, strict=True)), {}
     for peer in peers:
         async with peer(model) as running:
-            other = {name: await typical(one_round, running) for name, one_round in rounds.items()}
+            other = dict(
+                zip(rounds, await typical(*((each, running) for each in rounds.values())), strict=True)
+            )
             other["start"] = running.start_seconds
     report.compare(
         "Send to first text", "ms", own["first"], floor=(bare, 10), peer=(other.get("first"), None)
@@ -47,14 +50,15 @@ async def latency(model, report, peers):
 
 
 async def tokens(model, report, peers):
-    loads = []
-    for kind in (Ours, Floor, *peers):
+    loads = {kind: [] for kind in (Ours, Floor, *peers)}
+    for kind in [*loads] * LOADS:
         async with kind(model) as subject:
             await load(subject, streams=5, tokens=10)
-            loads.append(await load(subject))
-            if kind is Ours:
-                idle, busy = await alone.list_under_load(subject)
-    own, bare, other = (*loads, None)[:3]
+            loads[kind].append(await load(subject))
+    own, bare, other = (*map(measures.typical_load, loads.values()), None)[:3]
+    async with Ours(model) as ours:
+        await load(ours, tokens=10)
+        idle, busy = await alone.list_under_load(ours)
     report.compare(
         "CPU a token",
         "µs",

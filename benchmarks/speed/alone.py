@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from benchmarks.filling import fill_open_reply
-from benchmarks.speed.measures import load, percentile
+from benchmarks.speed.measures import RATE, load, percentile
 from benchmarks.speed.ours import LIST, Ours
 
 EVENTS = 1_000_000
@@ -34,11 +34,16 @@ async def list_under_load(ours):
 
 
 async def capacity(model, make_database):
-    """The most streams, in steps of 50, at which a token's p99 delay stays under 250 ms."""
+    """The most streams, in steps of 25, at which a token's p99 delay stays under 250 ms.
+
+    Ten start each second, and all are open together for ten seconds.
+    """
     held = 0
-    for streams in range(50, 2_001, 50):
+    for streams in range(25, 2_001, 25):
+        ramp = streams // 10
         async with Ours(model, await asyncio.to_thread(make_database)) as ours:
-            if (await load(ours, streams)).p99_delay >= 0.25:
+            await load(ours, streams=5, tokens=10)
+            if (await load(ours, streams, (ramp + 10) * RATE, ramp)).p99_delay >= 0.25:
                 break
         held = streams
     return held

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from statistics import median, quantiles
 
 from benchmarks.speed.model import delays
@@ -21,13 +21,15 @@ async def drain(texts):
     return "".join([text async for text in texts])
 
 
-async def typical(one_round, subject):
-    times = []
+async def typical(*trials):
+    """The median of each (measure, subject). They take turns, so that a slow minute slows them all."""
+    times = [[] for _ in trials]
     for _ in range(WARM_UP + ROUNDS):
-        chat = await subject.chat()
-        await asyncio.sleep(REST_SECONDS)
-        times.append(await one_round(subject.model, chat))
-    return median(times[WARM_UP:])
+        for (one_round, subject), taken in zip(trials, times, strict=True):
+            chat = await subject.chat()
+            await asyncio.sleep(REST_SECONDS)
+            taken.append(await one_round(subject.model, chat))
+    return [median(taken[WARM_UP:]) for taken in times]
 
 
 async def first_text(model, chat):
@@ -68,13 +70,17 @@ class Load:
     bytes_a_token: float
 
 
-async def load(subject, streams=50, tokens=500):
-    """Whole turns, started over two seconds, so that their starts, ends and titles count too."""
+def typical_load(loads):
+    return Load(*map(median, zip(*map(astuple, loads), strict=True)))
+
+
+async def load(subject, streams=50, tokens=500, ramp_seconds=2):
+    """Whole turns, started one after another, so that their starts, ends and titles count too."""
     chats = [await subject.chat() for _ in range(streams)]
     waits = []
 
     async def talk(number, chat):
-        await asyncio.sleep(2 * number / streams)
+        await asyncio.sleep(ramp_seconds * number / streams)
         await chat.send(subject.model.script(tokens, RATE).prompt)
         async for text in chat.texts():
             waits.extend(delays(text))

@@ -26,6 +26,7 @@ def full_disk(node):
         resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, usual)
 
 
+@pytest.mark.settings(limits={"running_turns": 1})  # So that a place kept by the refused send would show.
 def test_a_full_disk_refuses_writes_clearly_and_the_same_send_works_once_there_is_room(node, echo):
     ada = node.client()
     chat = ada.start("Before").until_status("IDLE")

@@ -1,6 +1,7 @@
 import pytest
 
 from antiphon.agent.model import Delta, ModelError, PartEnded
+from antiphon.agent.providers.merging import BUSY_STREAMS
 from tests.providers.driving import only, text_in
 from tests.support.wire_formats import OpenAIChat
 
@@ -21,6 +22,22 @@ def test_the_library_sees_the_tokens_of_a_tick_as_one(server, connect):
 
     server.on_turn = script
     assert deltas(connect(tick_seconds=NEVER).ask()) == ["a", "bcdef", "a", "bcdef"]
+
+
+def test_on_a_busy_node_a_burst_of_tokens_is_read_whole_and_passed_on_in_few_pieces(server, connect):
+    model = connect(tick_seconds=0.2)
+    server.on_turn = lambda call: call.say("First")
+    streams = [model.start() for _ in range(BUSY_STREAMS)]
+    assert {model.next(steps).text for steps in streams} == {"First"}
+    words = [f" {number}" for number in range(50)]
+
+    for word in words:
+        server.calls[0].say(word)
+    server.calls[0].finish()
+
+    pieces = deltas(model.rest(streams[0]))
+    assert "".join(pieces) == "".join(words)
+    assert len(pieces) <= 5
 
 
 def test_the_first_text_of_each_part_and_a_tool_call_wait_for_no_tick(server, connect):

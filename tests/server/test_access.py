@@ -93,3 +93,13 @@ def test_an_unexpected_error_shows_only_an_id_from_the_log(ada, place, caplog):
     assert "membership" not in str(error)
     assert error["extensions"]["errorId"] in error["message"]
     assert error["extensions"]["errorId"] in caplog.text
+
+
+def test_a_stranger_cannot_hang_up_on_a_running_turn(ada, bob, model):
+    chat = ada.start("Go")
+    call = model.next_call()
+
+    assert bob.refusal("stopTurn", turnId=chat["latestTurn"]["id"]) == "NOT_FOUND"
+
+    call.reply("Whole")
+    assert chat.until_status("IDLE").said == ["Go", "Whole"]

@@ -10,13 +10,14 @@ from antiphon.engine import events
 from antiphon.engine.events import Batch, Event
 from antiphon.engine.refusal import Refusal, not_found
 from antiphon.engine.search.index import SearchIndex
-from antiphon.engine.store import Commit, Signal, Store, locked
+from antiphon.engine.storage.finding import find, find_all
+from antiphon.engine.store import Commit, Signal, Store
 from antiphon.engine.text import excerpt, utf16_length
 from antiphon.engine.transcript import open_texts
 from antiphon.engine.webhooks.outbox import post_to_webhooks
 from antiphon.models.accounts import User
 from antiphon.models.base import now
-from antiphon.models.conversations import Conversation
+from antiphon.models.conversations import Conversation, ConversationStatus
 from antiphon.models.inbox import Notification, NotificationKind, Tombstone
 from antiphon.models.transcript import Chunk, Item, ItemKind, ItemStatus, Turn
 
@@ -26,8 +27,11 @@ SEARCHABLE = (ItemKind.USER_MESSAGE, ItemKind.AGENT_MESSAGE)
 
 
 class Change:
-    def __init__(self, store: Store, commit: Commit, conversation: Conversation) -> None:
+    def __init__(
+        self, store: Store, commit: Commit, conversation: Conversation, *, is_by_attempt: bool = False
+    ) -> None:
         self.store = store
+        self.is_by_attempt = is_by_attempt
         self.commit = commit
         self.conversation = conversation
         self.index = SearchIndex(store.database)
@@ -56,7 +60,7 @@ class Change:
 
     async def latest_turn(self) -> Turn:
         if self._turn is None or self._turn.id != self.conversation.latest_turn_id:
-            self._turn = await Turn.get(id=self.conversation.latest_turn_id)
+            [self._turn] = await find_all(Turn, id=self.conversation.latest_turn_id)
         return self._turn
 
     async def save_turn(self, turn: Turn) -> None:
@@ -128,6 +132,13 @@ class Change:
 
     async def finish(self) -> None:
         conversation = self.conversation
+        is_unclaimed = conversation.status is ConversationStatus.RUNNING and not conversation.lease_until
+        if (
+            is_unclaimed
+            and not self._is_deleted
+            and not (self.store.runner and await self.store.runner.offer(self))
+        ):
+            self.commit.signals.add(Signal.TURNS)
         if self._is_deleted:
             await self._announce_deletion()
         elif self._is_touched:
@@ -189,7 +200,7 @@ async def changing(
 ) -> AsyncIterator[Change]:
     """Lock one of the user's conversations. `noun` is what they asked for, should it not be theirs."""
     async with refusing_with(user, conversation_id), store.transaction() as commit:
-        conversation = await locked(Conversation.filter(id=conversation_id, owner_id=user.id)).first()
+        conversation = await find(Conversation, lock=True, id=conversation_id, owner_id=user.id)
         if conversation is None:
             raise not_found(noun)
         change = Change(store, commit, conversation)

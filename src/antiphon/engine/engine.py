@@ -99,8 +99,10 @@ class Engine:
         async with self.tracking.connected(), self.toolbox.connected():
             try:
                 self._start_workers(workers)
+                store.runner = self.runner
                 yield
             finally:
+                store.runner = None
                 await workers.cancel()
                 await store.drain()
                 for service in (self._titles, self._courier, self._scheduler):

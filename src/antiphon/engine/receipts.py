@@ -9,6 +9,7 @@ from uuid import UUID
 from tortoise.exceptions import IntegrityError
 
 from antiphon.engine.refusal import Code, Refusal
+from antiphon.engine.storage.finding import find
 from antiphon.engine.text import NAME_CHARACTERS, required
 from antiphon.models.accounts import User
 from antiphon.models.conversations import Receipt
@@ -48,7 +49,7 @@ class ClientKey:
         if self._key is None:
             return None
         key = required(self._key, NAME_CHARACTERS, "clientKey")
-        receipt = await Receipt.get_or_none(owner_id=self._user.id, key=key)
+        receipt = await find(Receipt, owner_id=self._user.id, key=key)
         if receipt and receipt.digest != self._digest():
             raise Refusal(
                 Code.KEY_REUSED, "This client key was already used for something else.", "clientKey"

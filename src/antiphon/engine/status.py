@@ -14,7 +14,6 @@ from typing import Any
 from antiphon.engine.automations.outcomes import record_outcome
 from antiphon.engine.change import Change
 from antiphon.engine.refusal import Code, Refusal
-from antiphon.engine.store import Signal
 from antiphon.engine.waiting import dequeue, enqueue, head_of_queue, stop_steering
 from antiphon.models.base import now
 from antiphon.models.conversations import ConversationStatus as Status
@@ -111,7 +110,6 @@ def release(change: Change) -> None:
     """End the attempt at work, if there is one: it can write nothing more."""
     change.conversation.fence += 1
     change.conversation.lease_until = 0
-    change.commit.signals.add(Signal.TURNS)
 
 
 async def interrupt_open_items(change: Change, *, keep_waiting_calls: bool) -> None:
@@ -142,7 +140,6 @@ async def _run(change: Change, turn: Turn) -> None:
     turn.status = TurnStatus.RUNNING
     await change.save_turn(turn)
     change.set(status=Status.RUNNING)
-    change.commit.signals.add(Signal.TURNS)
 
 
 async def _end(change: Change, status: TurnStatus, error: str | None = None) -> None:

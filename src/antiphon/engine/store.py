@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from enum import StrEnum, auto
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
 from uuid import UUID
 
 from tortoise import Model
@@ -18,6 +18,9 @@ from antiphon.engine.hub import Hub
 from antiphon.engine.refusal import Code, Refusal
 from antiphon.engine.storage.database import Database, StorageError
 from antiphon.settings.server import Settings
+
+if TYPE_CHECKING:
+    from antiphon.engine.change import Change
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -42,6 +45,16 @@ class Commit:
         self.fences: dict[UUID, int] = {}
         self.signals: set[Signal] = set()
         self.tally: Counter[tuple[str, str]] = Counter()
+        self.on_end: list[Callable[[bool], None]] = []
+        """Called in any case, with whether the transaction is known to have committed."""
+
+
+class TurnRunner(Protocol):
+    """What commands ask of this node's runner, which itself stands on them."""
+
+    async def offer(self, change: "Change") -> bool: ...
+
+    async def halt(self, owner_id: UUID, turn_id: UUID) -> None: ...
 
 
 class Store:
@@ -52,6 +65,8 @@ class Store:
         self.settings = settings
         self.hub = Hub()
         self.signals: defaultdict[Signal, asyncio.Event] = defaultdict(asyncio.Event)
+        self.runner: TurnRunner | None = None
+        """Set while this process takes on turns."""
         self.fence_listeners: list[Callable[[UUID, int], None]] = []
         self.tally: Counter[tuple[str, str]] = Counter()
         """Counts for the metrics, by name and label."""
@@ -90,13 +105,17 @@ class Store:
                     [f"stream {stream.hex} {batch.end}" for stream, batch in commit.batches]
                     + [f"fence {conversation.hex} {fence}" for conversation, fence in commit.fences.items()]
                 )
-        except StorageError:
-            if commit.batches and self.database.is_shared:
+        except BaseException as error:
+            if isinstance(error, StorageError) and commit.batches and self.database.is_shared:
                 self.hub.doubt()  # A COMMIT whose answer was lost may have succeeded.
+            for callback in commit.on_end:
+                callback(False)
             raise
         self.tally.update(commit.tally)
         for conversation_id, fence in commit.fences.items():
             self._fence_moved(conversation_id, fence)
+        for callback in commit.on_end:
+            callback(True)
         for signal in commit.signals:
             self.signals[signal].set()
         for stream, batch in commit.batches:

@@ -19,6 +19,8 @@ class Turns(Service):
     @command
     async def stop(self, user: User, turn_id: UUID) -> tuple[Conversation, Turn]:
         """Naming the turn means that a late or repeated stop cannot hit the next one."""
+        if self.store.runner:
+            await self.store.runner.halt(user.id, turn_id)
         async with self._changing(user, turn_id) as (change, turn):
             if turn.is_active:
                 await status.stop(change)

@@ -5,6 +5,7 @@ from tortoise.queryset import QuerySet
 
 from antiphon.engine.change import Change
 from antiphon.engine.refusal import Code, Refusal
+from antiphon.engine.storage.finding import find_all
 from antiphon.models.conversations import QueuedMessage
 
 
@@ -13,7 +14,8 @@ def waiting(change: Change) -> QuerySet[QueuedMessage]:
 
 
 async def head_of_queue(change: Change) -> QueuedMessage:
-    return await waiting(change).get(position=0)
+    [head] = await find_all(QueuedMessage, conversation_id=change.conversation.id, position=0)
+    return head
 
 
 async def enqueue(change: Change, message: QueuedMessage) -> None:

@@ -1,7 +1,7 @@
 """The hot path: joins the text frames of an OpenAI chat stream before any library parses them.
 
 The SDK, pydantic-ai and the engine each pay for a frame, whatever its length. Here a token costs one JSON
-parse, and the rest is paid once a tick.
+parse, and the rest is paid once a tick. On a busy node tokens wait in the socket, which saves most reads too.
 """
 
 import asyncio
@@ -12,20 +12,30 @@ from typing import Any
 import httpx2
 
 _TEXT_FIELDS = frozenset({"content", "reasoning", "reasoning_content"})
+# A stream that rests between ticks learns of its end up to a tick late, which only a busy node should accept.
+BUSY_STREAMS = 10
+CATCH_UP_SHARE = 0.2  # Of a tick: how long after a rest the text that is held waits for more.
 
 
-async def merge_text_frames(tick_seconds: float, response: httpx2.Response) -> None:
+class Merger:
     """A response hook. A custom transport would do too, but turns off httpx's use of proxy variables."""
-    is_events = response.headers.get("Content-Type", "").startswith("text/event-stream")
-    if is_events and response.headers.get("Content-Encoding", "identity") == "identity":
-        assert isinstance(response.stream, httpx2.AsyncByteStream)
-        response.stream = _MergedStream(response.stream, tick_seconds)
+
+    def __init__(self, tick_seconds: float) -> None:
+        self.tick_seconds = tick_seconds
+        self.open_streams = 0
+
+    async def __call__(self, response: httpx2.Response) -> None:
+        is_events = response.headers.get("Content-Type", "").startswith("text/event-stream")
+        if is_events and response.headers.get("Content-Encoding", "identity") == "identity":
+            assert isinstance(response.stream, httpx2.AsyncByteStream)
+            response.stream = _MergedStream(response.stream, self)
 
 
 class _MergedStream(httpx2.AsyncByteStream):
-    def __init__(self, source: httpx2.AsyncByteStream, tick_seconds: float) -> None:
+    def __init__(self, source: httpx2.AsyncByteStream, merger: Merger) -> None:
         self._source = source
-        self._tick_seconds = tick_seconds
+        self._merger = merger
+        self._tick_seconds = merger.tick_seconds
         self._loop = asyncio.get_running_loop()
         self._reader: asyncio.Task[None] | None = None
         self._ready: list[bytes] = []
@@ -33,7 +43,8 @@ class _MergedStream(httpx2.AsyncByteStream):
         self._open_fields: list[str] | None = None
         self._held: list[str] = []
         self._held_chunk: Any = None
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: asyncio.Handle | None = None
+        self._catching_up: asyncio.Event | None = None
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         # The reading has its own task, so that a tick can release text while a read is pending.
@@ -58,16 +69,41 @@ class _MergedStream(httpx2.AsyncByteStream):
 
     async def _read(self) -> None:
         rest = b""
+        self._merger.open_streams += 1
         try:
             async for received in self._source:
                 *frames, rest = (rest + received).replace(b"\r\n", b"\n").split(b"\n\n")
                 for frame in frames:
                     self._take(frame)
+                await self._pace()
             if rest.strip():
                 self._pass_on(rest)
         finally:
+            self._merger.open_streams -= 1
             self._release()
             self._has_news.set()
+
+    async def _pace(self) -> None:
+        if self._timer is None:
+            return
+        if self._catching_up is None and self._merger.open_streams >= BUSY_STREAMS:
+            self._timer.cancel()
+            await asyncio.sleep(self._next_tick() - self._loop.time())
+            self._timer = self._loop.call_later(self._tick_seconds * CATCH_UP_SHARE, self._release)
+            # Set once this task waits, which it first does for the socket, with HTTP's own buffer empty.
+            self._catching_up = asyncio.Event()
+            self._loop.call_soon(self._catching_up.set)
+        elif self._catching_up and self._catching_up.is_set():
+            # What one read brought comes without a pause, so all of it is held by the time this fires.
+            self._timer.cancel()
+            self._timer = self._loop.call_soon(self._caught_up)
+
+    def _caught_up(self) -> None:
+        self._catching_up = None
+        self._release()
+
+    def _next_tick(self) -> float:
+        return (self._loop.time() // self._tick_seconds + 1) * self._tick_seconds
 
     def _take(self, frame: bytes) -> None:
         chunk, fields, text = _read_text(frame)
@@ -83,8 +119,7 @@ class _MergedStream(httpx2.AsyncByteStream):
             self._held.append(text)
             if not self._timer:
                 self._held_chunk = chunk
-                next_tick = (self._loop.time() // self._tick_seconds + 1) * self._tick_seconds
-                self._timer = self._loop.call_at(next_tick, self._release)
+                self._timer = self._loop.call_at(self._next_tick(), self._release)
 
     def _pass_on(self, frame: bytes) -> None:
         self._release()

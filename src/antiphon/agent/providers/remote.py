@@ -4,7 +4,6 @@ import asyncio
 import random
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from functools import partial
 from typing import Any, cast
 
 from pydantic_ai.direct import model_request_stream
@@ -19,7 +18,7 @@ from antiphon.agent.providers.client import ModelClient
 from antiphon.agent.providers.endpoint import COMPATIBLE, Endpoint, find_endpoint
 from antiphon.agent.providers.failures import diagnose
 from antiphon.agent.providers.history import to_messages
-from antiphon.agent.providers.merging import merge_text_frames
+from antiphon.agent.providers.merging import Merger
 from antiphon.agent.providers.rehearsal import rehearse
 from antiphon.agent.providers.sdks import build_model
 from antiphon.agent.providers.steps import StepReader
@@ -126,7 +125,7 @@ async def open_remote_model(
     async with ModelClient(timeout_seconds=settings.timeout_seconds, use_proxies=use_proxies) as http:
         if endpoint.provider == COMPATIBLE:
             http.headers["Accept-Encoding"] = "identity"
-            http.event_hooks["response"].append(partial(merge_text_frames, tick_seconds))
+            http.event_hooks["response"].append(Merger(tick_seconds))
         model = RemoteModel(http, endpoint, settings)
         await rehearse(model, endpoint.provider, http)
         yield model

@@ -17,6 +17,7 @@ from antiphon.engine.running.claim import Claim, ClaimLost
 from antiphon.engine.running.response import Response
 from antiphon.engine.running.ticker import Ticker
 from antiphon.engine.storage.database import StorageError
+from antiphon.engine.storage.finding import find
 from antiphon.engine.text import storable
 from antiphon.engine.tools.tool import Tool
 from antiphon.engine.tools.toolbox import Toolbox
@@ -67,7 +68,7 @@ class Attempt:
 
     async def _work(self) -> None:
         claim, equipment = self._claim, self._equipment
-        agent = await Agent.get_or_none(id=claim.conversation.agent_id)
+        agent = await find(Agent, id=claim.conversation.agent_id)
         if agent is None:
             raise ClaimLost
         model = equipment.models.get(agent.model)

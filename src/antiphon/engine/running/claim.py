@@ -2,7 +2,8 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from antiphon.engine.change import Change
-from antiphon.engine.store import Service, Store, command, locked
+from antiphon.engine.storage.finding import find
+from antiphon.engine.store import Service, Store, command
 from antiphon.models.conversations import Conversation
 
 T = TypeVar("T")
@@ -24,12 +25,10 @@ class Claim(Service):
     @command
     async def write(self, apply: Callable[[Change], Awaitable[T]]) -> T:
         async with self.store.transaction() as commit:
-            conversation = await locked(
-                Conversation.filter(id=self.conversation.id, fence=self.fence)
-            ).first()
+            conversation = await find(Conversation, lock=True, id=self.conversation.id, fence=self.fence)
             if conversation is None:
                 raise ClaimLost
-            change = Change(self.store, commit, conversation)
+            change = Change(self.store, commit, conversation, is_by_attempt=True)
             result = await apply(change)
             await change.finish()
         self.conversation = conversation

@@ -3,8 +3,6 @@
 import asyncio
 import logging
 import random
-from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
 from typing import NamedTuple
 from uuid import UUID
 
@@ -12,6 +10,7 @@ from antiphon.engine import status
 from antiphon.engine.change import Change, finish_all
 from antiphon.engine.running.attempt import Attempt, Equipment
 from antiphon.engine.running.claim import Claim
+from antiphon.engine.running.places import Places
 from antiphon.engine.store import Service, Signal, Store, command, locked
 from antiphon.engine.workers import Tasks
 from antiphon.models.conversations import Conversation, ConversationStatus, TitleSource
@@ -23,10 +22,12 @@ SURVIVED_CRASHES = 3
 RENEWAL_TRIES = 5
 CLAIMS_AT_ONCE = 50
 BUSY_ROW_SECONDS = 0.02
+HALT_SECONDS = 0.02
 
 
 class Running(NamedTuple):
     claim: Claim
+    turn_id: UUID
     task: asyncio.Task[None]
 
 
@@ -35,6 +36,7 @@ class Runner(Service):
         super().__init__(store)
         self._equipment = equipment
         self._tasks: Tasks[Claim] = Tasks(store)
+        self._places = Places(self.limits)
         self.running: dict[UUID, Running] = {}
         """An attempt stays here until its tools are gone, and its conversation's next waits for that."""
         self.left_waiting = 0
@@ -49,37 +51,24 @@ class Runner(Service):
             )
             await Conversation.filter(title_source=TitleSource.GENERATING).update(title_lease_until=0)
 
+    async def offer(self, change: Change) -> bool:
+        """Claim a turn in the transaction that starts it, unless it has to wait for something."""
+        is_clear = change.is_by_attempt or change.conversation.id not in self.running
+        return is_clear and not self.left_waiting and await self._take(change)
+
     async def start_waiting(self) -> None:
-        room = min(self.limits.running_turns - len(self.running), CLAIMS_AT_ONCE)
         now = await self.store.database.clock()
         unclaimed = Conversation.filter(status=ConversationStatus.RUNNING, lease_until__lt=now)
         waiting = await unclaimed.order_by("last_activity_at").values_list("id", "owner_id")
         waiting = [row for row in waiting if row[0] not in self.running]
-        chosen = self._fair_share(waiting, room)
+        chosen = self._places.share(waiting, CLAIMS_AT_ONCE)
         self.left_waiting = len(waiting) - len(chosen)
         if chosen:
             claimed = await self._claim(chosen, now)
             if claimed < len(chosen):
                 await asyncio.sleep(BUSY_ROW_SECONDS)
-            if claimed < len(chosen) or claimed == room:
+            if claimed < len(chosen) or claimed == CLAIMS_AT_ONCE:
                 self.store.signals[Signal.TURNS].set()
-
-    def _fair_share(self, waiting: Sequence[tuple[UUID, ...]], room: int) -> list[UUID]:
-        """Each free place goes to the user who has the fewest, and among theirs to the longest waiting."""
-        load = Counter(running.claim.conversation.owner_id for running in self.running.values())
-        lines: defaultdict[UUID, deque[UUID]] = defaultdict(deque)
-        for conversation_id, owner_id in waiting:
-            lines[owner_id].append(conversation_id)
-        chosen: list[UUID] = []
-        while lines and len(chosen) < room:
-            owner_id = min(lines, key=load.__getitem__)
-            if load[owner_id] >= self.limits.running_turns_per_user:
-                break
-            load[owner_id] += 1
-            chosen.append(lines[owner_id].popleft())
-            if not lines[owner_id]:
-                del lines[owner_id]
-        return chosen
 
     @command
     async def _claim(self, conversation_ids: list[UUID], now: float) -> int:
@@ -88,39 +77,55 @@ class Runner(Service):
         )
         async with self.store.transaction() as commit:
             changes = [Change(self.store, commit, row) for row in await locked(unclaimed, skip_busy=True)]
-            turns = [await self._take(change, now) for change in changes]
+            taken = [
+                change.conversation.id not in self.running and await self._take(change) for change in changes
+            ]
             await finish_all(changes)
-        for change, turn in zip(changes, turns, strict=True):
-            if turn.is_active:
-                self._start(Claim(self.store, change.conversation), turn)
-        return len(changes)
+        return sum(taken)
 
-    async def _take(self, change: Change, now: float) -> Turn:
+    async def _take(self, change: Change) -> bool:
+        """False if there is no place for the turn. Its attempt starts once the change has committed."""
+        conversation = change.conversation
         turn = await change.latest_turn()
-        if change.conversation.lease_until:  # It ran out: its holder died, froze or lost the database.
-            turn.crashes += 1
-            is_lost = turn.crashes > SURVIVED_CRASHES
-            change.commit.tally["turns_recovered", "failed" if is_lost else "resumed"] += 1
-            log.warning("Turn %s lost its server (crash %d)", turn.id, turn.crashes)
-            if is_lost:
-                await status.fail(
-                    change, f"The server went down {turn.crashes} times during this turn. Retry it to go on."
-                )
-                return turn
-            await turn.save(update_fields=["crashes"])
-            await status.interrupt_open_items(change, keep_waiting_calls=True)
-        change.conversation.fence += 1
-        change.conversation.lease_until = now + self.settings.lease_seconds
-        return turn
+        if not self._places.take(conversation.owner_id):
+            return False
+
+        def settle(is_committed: bool) -> None:
+            if is_committed and turn.is_active:
+                self._start(Claim(self.store, conversation), turn)
+            else:
+                self._places.give_back(conversation.owner_id)
+
+        change.commit.on_end.append(settle)
+        if conversation.lease_until:  # It ran out: its holder died, froze or lost the database.
+            await _recover(change, turn)
+        if turn.is_active:
+            conversation.fence += 1
+            conversation.lease_until = await self.store.database.clock() + self.settings.lease_seconds
+        return True
 
     def _start(self, claim: Claim, turn: Turn) -> None:
+        conversation = claim.conversation
+
         def finished(_: object) -> None:
-            del self.running[claim.conversation.id]
-            self.store.signals[Signal.TURNS].set()
+            self._places.give_back(conversation.owner_id)
+            is_replaced = self.running.get(conversation.id) is not running
+            if not is_replaced:
+                del self.running[conversation.id]
+            if not is_replaced or self.left_waiting:
+                self.store.signals[Signal.TURNS].set()
 
         task = self._tasks.start(claim, Attempt(claim, turn, self._equipment).run())
         task.add_done_callback(finished)
-        self.running[claim.conversation.id] = Running(claim, task)
+        running = self.running[conversation.id] = Running(claim, turn.id, task)
+
+    async def halt(self, owner_id: UUID, turn_id: UUID) -> None:
+        """Hang up on the model ahead of a stop. Should the stop fail, the lease runs out as after a crash."""
+        for claim, running_id, task in self.running.values():
+            if (claim.conversation.owner_id, running_id) == (owner_id, turn_id) and not task.cancelling():
+                task.cancel()
+                await asyncio.wait([task], timeout=HALT_SECONDS)
+                return
 
     def _cancel_if_stale(self, conversation_id: UUID, fence: int) -> None:
         running = self.running.get(conversation_id)
@@ -169,3 +174,17 @@ class Runner(Service):
                 await status.interrupt_open_items(change, keep_waiting_calls=True)
                 status.release(change)
             await finish_all(changes)
+
+
+async def _recover(change: Change, turn: Turn) -> None:
+    turn.crashes += 1
+    is_lost = turn.crashes > SURVIVED_CRASHES
+    change.commit.tally["turns_recovered", "failed" if is_lost else "resumed"] += 1
+    log.warning("Turn %s lost its server (crash %d)", turn.id, turn.crashes)
+    if is_lost:
+        await status.fail(
+            change, f"The server went down {turn.crashes} times during this turn. Retry it to go on."
+        )
+    else:
+        await turn.save(update_fields=["crashes"])
+        await status.interrupt_open_items(change, keep_waiting_calls=True)

@@ -14,6 +14,8 @@ from antiphon.models.transcript import Item
 
 # Providers release the text that they hold at each multiple of the tick; we commit just after.
 PHASE = 0.25
+# A busy loop is still passing that text along by then. Left behind, it would wait a whole tick more.
+LAPS_IN_FLIGHT = 6
 _FENCES = "SELECT id, sequence, fence FROM conversation WHERE id"
 LOCK_CONVERSATIONS = {
     "sqlite": f"{_FENCES} IN (SELECT value FROM json_each($1))",
@@ -65,11 +67,17 @@ class Ticker(Service):
 
     async def run(self) -> None:
         loop, tick = asyncio.get_running_loop(), self.settings.tick_seconds
+        due = 0.0
         while True:
             await self._has_text.wait()
+            # If a stall made all text late, `due` has passed, and none of it waits a further tick.
             with suppress(TimeoutError):
-                async with asyncio.timeout(tick - (loop.time() - PHASE * tick) % tick):
+                async with asyncio.timeout_at(due):
                     await self._has_first_text.wait()
+            if not self._has_first_text.is_set():
+                for _ in range(LAPS_IN_FLIGHT):
+                    await asyncio.sleep(0)
+                due = (loop.time() // tick + 1 + PHASE) * tick
             self._has_first_text.clear()
             try:
                 await self._commit()

@@ -2,7 +2,7 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,17 @@ from tortoise.backends.base.client import BaseDBAsyncClient
 from tortoise.backends.sqlite.client import SqliteClient, SqliteTransactionWrapper
 from tortoise.exceptions import OperationalError
 
-from antiphon.engine.storage.database import CONNECTION, Database, StorageError, StorageFull
+from antiphon.engine.storage.database import Database, StorageError, StorageFull
+from antiphon.engine.storage.quick import BUSY_MILLISECONDS, ReadConnection, WriteConnection, connect
 
 READERS = 4
-BUSY_MILLISECONDS = 10_000
+WRITER_PRAGMAS = {
+    "journal_mode": "WAL",
+    "journal_size_limit": 2**23,
+    "synchronous": "FULL",
+    "secure_delete": "ON",
+    "foreign_keys": "ON",
+}
 
 
 class Readers(SqliteClient):
@@ -61,31 +68,21 @@ class Sqlite(Database):
         readers = await self._start_orm(__name__, file_path=str(self.path))
         assert isinstance(readers, Readers)
         async with AsyncExitStack() as stack:
-            client = await self._connect(
-                stack, synchronous="FULL", secure_delete="ON", journal_size_limit=2**23
-            )
-            self._writer = Writer(client)
-            self._connection = self._writer._connection
+            direct = await asyncio.to_thread(connect, self.path, **WRITER_PRAGMAS)
+            self._connection = WriteConnection(direct)
+            await stack.enter_async_context(self._connection)
+            self._writer = Writer(readers)
+            self._writer._connection = self._connection
+            prompt = stack.enter_context(closing(connect(self.path, query_only="ON", busy_timeout=0)))
             for _ in range(READERS):
-                reader = await self._connect(stack, query_only="ON")
-                assert reader._connection
-                readers.idle.put_nowait(reader._connection)
+                readers.idle.put_nowait(await stack.enter_async_context(ReadConnection(self.path, prompt)))
             yield
-
-    async def _connect(self, stack: AsyncExitStack, **pragmas: Any) -> SqliteClient:
-        client = SqliteClient(
-            str(self.path), connection_name=CONNECTION, busy_timeout=BUSY_MILLISECONDS, **pragmas
-        )
-        stack.push_async_callback(client.close)
-        await client.create_connection(with_db=True)
-        return client
 
     @asynccontextmanager
     async def _begin(self) -> AsyncIterator[BaseDBAsyncClient]:
         async with self._write_lock:
             try:
-                # A deferred BEGIN fails halfway if the command line writes between a read and a write.
-                await self._connection.execute_fetchall("BEGIN IMMEDIATE")
+                await self._connection.begin()
                 yield self._writer
                 await self._connection.commit()
             except BaseException:

@@ -1,0 +1,114 @@
+"""The hot path: quick SQLite statements run on the event loop itself.
+
+A trip to aiosqlite's thread and back costs more than they do. On a busy loop it also waits its turn, while
+its transaction keeps every other writer waiting. Commits, and all that can take long, stay on the thread.
+"""
+
+import asyncio
+import re
+import sqlite3
+import time
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+
+READ_SECONDS = 0.002
+TRANSACTION_SECONDS = 0.01
+STEPS_BETWEEN_CHECKS = 1_000
+MOST_ROWS = 1_000
+BUSY_MILLISECONDS = 10_000
+# Never a deletion, which can cascade.
+_ONE_ROW = re.compile(r'INSERT INTO [^(]+\([^)]+\) VALUES|UPDATE .* WHERE "?id"? ?= ?\?\d*( RETURNING \w+)?$')
+
+
+def connect(path: Path, **pragmas: object) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    connection.row_factory = sqlite3.Row
+    try:
+        for name, value in {"busy_timeout": BUSY_MILLISECONDS, **pragmas}.items():
+            connection.execute(f"PRAGMA {name}={value}")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+class ReadConnection(aiosqlite.Connection):
+    """The readers share `prompt`, which no thread uses: theirs may still be busy with a cancelled read."""
+
+    def __init__(self, path: Path, prompt: sqlite3.Connection) -> None:
+        super().__init__(lambda: connect(path, query_only="ON"), iter_chunk_size=64)
+        self._prompt = prompt
+
+    async def execute_fetchall(self, sql: str, parameters: Any = None) -> Iterable[sqlite3.Row]:  # type: ignore[override]
+        rows = _read_quickly(self._prompt, sql, parameters)
+        if rows is None:
+            return await super().execute_fetchall(sql, parameters)
+        await asyncio.sleep(0)  # A long series of reads must not have the loop to itself.
+        return rows
+
+
+class WriteConnection(aiosqlite.Connection):
+    def __init__(self, direct: sqlite3.Connection) -> None:
+        super().__init__(lambda: direct, iter_chunk_size=64)
+        self._direct = direct
+        self._quick_until = 0.0
+
+    async def begin(self) -> None:
+        """A deferred BEGIN fails halfway if the command line writes between a read and a write."""
+        self._direct.execute("PRAGMA busy_timeout=0")
+        try:
+            self._direct.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            pass  # The thread waits for the lock, or meets the same failure.
+        finally:
+            self._direct.execute(f"PRAGMA busy_timeout={BUSY_MILLISECONDS}")
+        if not self.in_transaction:
+            await super().execute_fetchall("BEGIN IMMEDIATE")
+        self._quick_until = time.monotonic() + TRANSACTION_SECONDS
+
+    def _may_hurry(self) -> bool:
+        """A long transaction moves to the thread, so that the loop can serve others meanwhile."""
+        return self.in_transaction and time.monotonic() < self._quick_until
+
+    async def execute_fetchall(self, sql: str, parameters: Any = None) -> Iterable[sqlite3.Row]:  # type: ignore[override]
+        if self._may_hurry():
+            if _writes_one_row(sql):
+                return self._direct.execute(sql, parameters or ()).fetchall()
+            if (rows := _read_quickly(self._direct, sql, parameters)) is not None:
+                return rows
+        return await super().execute_fetchall(sql, parameters)
+
+    async def execute_insert(self, sql: str, parameters: Any = None) -> Any:  # type: ignore[override]
+        if self._may_hurry():
+            return [self._direct.execute(sql, parameters or ()).lastrowid]
+        return await super().execute_insert(sql, parameters)
+
+    async def executemany(self, sql: str, parameters: Sequence[Any]) -> object:  # type: ignore[override]
+        if self._may_hurry() and _writes_one_row(sql) and len(parameters) <= MOST_ROWS:
+            return self._direct.executemany(sql, parameters)
+        return await super().executemany(sql, parameters)
+
+
+@lru_cache(256)
+def _writes_one_row(sql: str) -> bool:
+    return bool(_ONE_ROW.match(sql)) and "SELECT" not in sql
+
+
+def _read_quickly(connection: sqlite3.Connection, sql: str, parameters: Any) -> list[sqlite3.Row] | None:
+    """None if it proves long. A search is not tried, because SQLite cannot break into its steps."""
+    if not sql.startswith("SELECT") or "search_terms" in sql:
+        return None
+    deadline = time.monotonic() + READ_SECONDS
+    connection.set_progress_handler(lambda: time.monotonic() > deadline, STEPS_BETWEEN_CHECKS)
+    try:
+        return connection.execute(sql, parameters or ()).fetchall()
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_INTERRUPT, sqlite3.SQLITE_BUSY):
+            raise
+        return None
+    finally:
+        connection.set_progress_handler(None, 0)
