@@ -11,6 +11,8 @@ from tests.support.postgres import Cluster, in_own_thread
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import ServerThread
 
+collect_ignore = ["support"]  # It is in `python_files` only to have its asserts rewritten.
+
 
 def pytest_addoption(parser):
     # Tortoise caches SQL for the whole process, so each database takes a run of its own.

@@ -14,8 +14,12 @@ log = logging.getLogger(__name__)
 K = TypeVar("K")
 
 
+def outage_of(store: Store, error: BaseException) -> StorageError | None:
+    return error if isinstance(error, StorageError) else store.database.outage(error)
+
+
 def log_failure(store: Store, error: BaseException, work: str) -> None:
-    if outage := error if isinstance(error, StorageError) else store.database.outage(error):
+    if outage := outage_of(store, error):
         log.warning("%s must wait. %s", work, outage)
     else:
         log.error("%s failed", work, exc_info=error)

@@ -16,12 +16,12 @@ from antiphon.engine.running.calls import run_call
 from antiphon.engine.running.claim import Claim, ClaimLost
 from antiphon.engine.running.response import Response
 from antiphon.engine.running.ticker import Ticker
-from antiphon.engine.storage.database import StorageError
 from antiphon.engine.storage.finding import find
 from antiphon.engine.text import storable
 from antiphon.engine.tools.tool import Tool
 from antiphon.engine.tools.toolbox import Toolbox
 from antiphon.engine.waiting import dequeue, waiting
+from antiphon.engine.workers import outage_of
 from antiphon.models.agents import Agent
 from antiphon.models.transcript import Item, ItemKind, ItemStatus, Turn
 
@@ -53,10 +53,8 @@ class Attempt:
                 await self._work()
             except ModelError as error:
                 await self._claim.write(partial(self._fail, error=storable(str(error))))
-            except (ClaimLost, StorageError):
-                raise
             except Exception as error:
-                if self._claim.store.database.outage(error):
+                if isinstance(error, ClaimLost) or outage_of(self._claim.store, error):
                     raise
                 error_id = uuid4().hex[:12]
                 log.exception("Error %s in turn %s", error_id, self._turn.id)

@@ -9,9 +9,9 @@ from antiphon.engine.change import Change
 from antiphon.engine.refusal import Code, Refusal
 from antiphon.engine.running.claim import Claim, ClaimLost
 from antiphon.engine.running.ticker import OpenText, Ticker
-from antiphon.engine.storage.database import StorageError
 from antiphon.engine.text import storable
 from antiphon.engine.tools.tool import Call, Outcome, Result, Tool, parse_arguments
+from antiphon.engine.workers import outage_of
 from antiphon.models.transcript import Item, ItemKind, ItemStatus
 
 log = logging.getLogger(__name__)
@@ -59,8 +59,11 @@ async def _outcome(tools: Mapping[str, Tool], call: Call) -> Outcome:
         return await tools[name].run(parse_arguments(call.item.data["arguments"]), call)
     except Refusal as refusal:
         return Result(refusal.message, is_failure=True)
-    except (ClaimLost, StorageError):
+    except ClaimLost:
         raise
-    except Exception:
+    except Exception as error:
+        if outage := outage_of(call.claim.store, error):
+            log.warning("The tool %s was cut short in call %s. %s", name, call.item.id, outage)
+            return Result("The server could not use its database. The call may have had effects.", True)
         log.exception("The tool %s failed in call %s", name, call.item.id)
         return Result("The tool failed on the server. It may have had effects.", is_failure=True)

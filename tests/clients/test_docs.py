@@ -1,0 +1,72 @@
+"""The manual's examples, run against the demo."""
+
+import re
+from contextlib import ExitStack
+from uuid import uuid4
+
+import pytest
+from graphql import OperationType, parse, print_ast, separate_operations, validate
+
+from tests.clients.demos import Demo
+from tests.support.documents import ROOT, schema
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"(<!-- not run: .*? -->\n)?```graphql\n(.*?)```", re.DOTALL)
+LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
+PROJECT = "{ projects { nodes { id } } }"
+RUNS = "query ($id: ID!) { runs(projectId: $id) { nodes { id } } }"
+
+
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+def operations(page):
+    """Those that are to be run. A page's examples may share fragments."""
+    examples = EXAMPLE.findall(read(page))
+    document = parse("\n".join(text for _, text in examples))
+    assert validate(schema(), document) == []
+    left_out = "\n".join(text for mark, text in examples if mark)
+    return [each for name, each in separate_operations(document).items() if f" {name}" not in left_out]
+
+
+@pytest.fixture(scope="module")
+def reader(make_place):
+    """On a demo of its own, since the examples change things."""
+    with ExitStack() as stack:
+        yield stack.enter_context(Demo(make_place(stack))).visitor()
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(read(page))], ids=lambda page: page.name
+)
+def test_every_graphql_example_is_valid_and_works(page, reader):
+    [project] = reader.query(PROJECT)["projects"]["nodes"]
+    known = {
+        "projectId": project["id"],
+        "runId": reader.query(RUNS, id=project["id"])["runs"]["nodes"][0]["id"],
+        "conversationId": reader.start("chart", projectId=project["id"]).until_status("IDLE").id,
+        "text": "Hello",
+        "typed": "base",
+        "clientKey": uuid4().hex,
+        "after": 0,
+    }
+    for document in operations(page):
+        [operation] = [each for each in document.definitions if hasattr(each, "operation")]
+        query = print_ast(document)
+        if operation.operation is OperationType.SUBSCRIPTION:
+            assert reader.socket().subscribe(query, **known).event()["sequence"] > 0
+        else:
+            for value in reader.query(query, **known).values():
+                assert value, query
+                assert "userErrors" not in value or value["userErrors"] == [], query
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in LINK.findall(read(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", read(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
