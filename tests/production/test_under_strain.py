@@ -12,18 +12,22 @@ REACHABLE = "CREATE OR REPLACE FUNCTION reachable() RETURNS bool LANGUAGE plpgsq
 
 @pytest.mark.postgres
 def test_a_tool_that_loses_the_database_tells_the_model_so_and_logs_no_error(ada, model, place):
+    fetch(place["database"], REACHABLE.format("RETURN true"))
+    fetch(place["database"], "ALTER TABLE network_grant RENAME TO hidden_grant")
+    fetch(
+        place["database"],
+        "CREATE VIEW network_grant AS SELECT * FROM hidden_grant WHERE (SELECT reachable())",
+    )
     chat = ada.start("Fetch it")
     call = model.next_call()
-    fetch(place["database"], "ALTER TABLE network_grant RENAME TO kept_grant")
-    fetch(place["database"], REACHABLE.format("RAISE cannot_connect_now").replace("bool", "SETOF kept_grant"))
-    fetch(place["database"], "CREATE VIEW network_grant AS SELECT * FROM reachable()")
+
+    fetch(place["database"], REACHABLE.format("RAISE cannot_connect_now"))
     call.use_tool("fetch_url", {"url": "https://pkg.test/"})
     call.finish()
-
     call = model.next_call()
+    fetch(place["database"], REACHABLE.format("RETURN true"))
+
     assert "could not use its database" in call.messages[-1]["content"]
-    fetch(place["database"], "DROP VIEW network_grant")
-    fetch(place["database"], "ALTER TABLE kept_grant RENAME TO network_grant")
     call.reply("It will have to wait.")
     assert chat.until_status("IDLE").said[-1] == "It will have to wait."
 
