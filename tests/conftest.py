@@ -24,6 +24,7 @@ def pytest_configure():
         del os.environ[name]
 
 
+@pytest.hookimpl(tryfirst=True)  # Before xdist reads the groups.
 def pytest_collection_modifyitems(config, items):
     """The PostgreSQL run takes the tests that use a database; `sqlite` and `postgres` mark those of one."""
     is_postgres = config.option.database == "postgres"
@@ -36,6 +37,16 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
     items[:] = filter(belongs, items)
+    share_out(items)
+
+
+def share_out(items):
+    """A worker takes a file at a time, or all that needs MLflow. Long ones go first, so all end together."""
+    groups = {item: "mlflow" if "mlflow" in item.fixturenames else item.path.stem for item in items}
+    long = {groups[item] for item in items if item.get_closest_marker("long")} | {"mlflow"}
+    for item, group in groups.items():
+        item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: groups[item] not in long)
 
 
 @pytest.fixture(scope="session")

@@ -115,6 +115,7 @@ def test_a_number_sets_the_length(visitor):
     assert visitor.start("long 12").until_status("IDLE").said[1:] == [texts.note(n) for n in range(1, 13)]
 
 
+@pytest.mark.long
 def test_history_is_seeded_once_and_a_stream_survives_a_crash(place, stack):
     demo = stack.enter_context(Demo(place))
     visitor = demo.visitor()

@@ -52,6 +52,7 @@ def from_git(repository, _):
 
 
 @pytest.mark.parametrize("source", [from_wheel, from_git])
+@pytest.mark.long
 def test_an_installed_server_streams_a_reply(source, repository, tmp_path, stack, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)

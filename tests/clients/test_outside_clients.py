@@ -37,6 +37,7 @@ def test_every_javascript_client_resumes_after_a_dropped_connection(node, demo, 
 
 
 @pytest.mark.once
+@pytest.mark.long
 def test_every_javascript_client_resumes_after_a_restart(node, place, stack):
     demo = stack.enter_context(Demo(place))
     visitor = demo.visitor()

@@ -4,6 +4,8 @@ import struct
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support import documents
 
 REQUESTS = 1_000
@@ -22,6 +24,7 @@ def abandon(client, chance, mutation, **fields):
     connection.close()
 
 
+@pytest.mark.long
 def test_a_thousand_requests_and_turns_cancelled_at_random_moments_leave_the_server_answering(ada, model):
     def reply_slowly(call):
         for _ in range(5):

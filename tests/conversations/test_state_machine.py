@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
+import pytest
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -229,6 +230,7 @@ class Conversation(RuleBasedStateMachine):
         assert sum(turn["endedAt"] is None for turn in chat.turns) == self.is_busy
 
 
+@pytest.mark.long
 def test_no_order_of_commands_loses_doubles_or_misplaces_a_message(ada, model):
     inbox = ada.inbox()
     options = settings(

@@ -35,6 +35,7 @@ def talk(client, chat, texts):
 
 
 @pytest.mark.once
+@pytest.mark.long
 def test_a_thread_of_200_turns_goes_on_within_its_window_and_its_transcript_stays_whole(
     ada, model, echo, summaries
 ):

@@ -14,6 +14,7 @@ def record(request, tmp_path_factory):
 
 
 @pytest.mark.usefixtures("place")  # So that it runs on both databases.
+@pytest.mark.long
 def test_nothing_is_lost_doubled_or_reordered_while_servers_fail(record):
     assert record.violations() == {}
     assert record.counts["kills"] == 4

@@ -18,6 +18,7 @@ CACHE = platformdirs.user_cache_path("antiphon")
 TOOLS = [ToolSpec(name, name, {"type": "object"}) for name in TOOL_NAMES]
 
 
+@pytest.mark.long
 def test_the_demonstration_model_chats_and_drives_tools(drive):
     local = drive(cache_dir=CACHE, options={"temperature": 0})
 

@@ -36,6 +36,7 @@ def test_tokens_are_made_listed_and_revoked_while_the_server_runs(server, place)
 
 
 @pytest.mark.once
+@pytest.mark.long
 def test_with_no_model_configured_a_newcomer_gets_a_link_and_a_real_models_streamed_reply(tmp_path):
     with ServerProcess(data_dir=tmp_path / "new") as server:
         [token] = re.findall(r"/graphql#token=(\S+)", server.output)

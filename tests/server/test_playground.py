@@ -58,6 +58,7 @@ def run(page, tab):
     return page.locator(".result-window")
 
 
+@pytest.mark.long
 def test_a_newcomer_streams_queues_promotes_leaves_and_returns(browser, server, model):
     page = browser.new_page()
     page.goto(f"{server.url}/graphql#token={server.token('ada')}")

@@ -15,7 +15,12 @@ import httpx
 import platformdirs
 from filelock import FileLock
 
-REQUIREMENT = "mlflow[auth]==3.18.2"
+# `mlflow` is this package, its web pages and some 400 MB of libraries that the tracking server never imports.
+REQUIREMENTS = (
+    "mlflow-skinny==3.18.2",
+    *("aiohttp<4", "alembic<2", "cryptography<51", "Flask<4", "Flask-CORS<7", "Flask-WTF<2"),
+    *("graphene<4", "huey<4", "pandas<4", "sqlalchemy<3"),
+)
 USERNAME, PASSWORD = "admin", "only-for-these-tests"
 
 
@@ -36,14 +41,14 @@ class MlflowServer:
 
 def mlflow_python():
     cache = platformdirs.user_cache_path("antiphon-tests", ensure_exists=True)
-    version = hashlib.sha256(f"{REQUIREMENT} {sys.version}".encode()).hexdigest()[:12]
+    version = hashlib.sha256(f"{REQUIREMENTS} {sys.version}".encode()).hexdigest()[:12]
     home = cache / f"mlflow-{version}"
     python = home / "bin" / "python"
     with FileLock(cache / "mlflow.lock"):
         if not (home / "installed").exists():
             subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
             subprocess.run(
-                [python, "-m", "pip", "install", "--quiet", "--no-compile", REQUIREMENT], check=True
+                [python, "-m", "pip", "install", "--quiet", "--no-compile", *REQUIREMENTS], check=True
             )
             (home / "installed").touch()
     return python
