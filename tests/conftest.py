@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import shutil
@@ -47,6 +48,12 @@ def share_out(items):
     for item, group in groups.items():
         item.add_marker(pytest.mark.xdist_group(group))
     items.sort(key=lambda item: groups[item] not in long)
+
+
+def pytest_collection_finish():
+    """Collecting garbage among all that is imported would take a tenth of the suite's time."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(scope="session")
