@@ -5,6 +5,7 @@ from tortoise import migrations
 STATEMENTS = {
     "sqlite": [
         "CREATE VIRTUAL TABLE search_terms USING fts5(terms, tokenize='ascii', detail=none, columnsize=0)",
+        "CREATE VIRTUAL TABLE search_terms_vocabulary USING fts5vocab(search_terms, instance)",
     ],
     "postgres": [
         "CREATE TABLE search_terms (rowid BIGINT PRIMARY KEY, terms TSVECTOR NOT NULL)",

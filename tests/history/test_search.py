@@ -1,5 +1,8 @@
 import pytest
 
+from antiphon.engine.search.hits import FIRST_ENTRIES_A_HIT
+from antiphon.engine.search.index import FEW_COMPLETIONS
+
 SEARCH = """query ($query: String!, $first: Int! = 20, $after: String, $project: ID) {
     searchConversations(query: $query, first: $first, after: $after, projectId: $project) {
         nodes { conversation { id } item { id position } itemCursor snippet highlights { start end } }
@@ -96,6 +99,30 @@ def test_pages_have_one_hit_for_each_conversation(ada, echo):
 
     assert found == [chats[index].id for index in (0, 3, 2, 1)]
     assert ada.error(SEARCH, query="seal", after=after)[0] == "INVALID"
+
+
+def test_a_conversation_with_many_matches_hides_no_older_one(ada, echo):
+    older, busy = ada.start("walruses"), ada.start()
+    older.until_status("IDLE")
+    for _ in range(FIRST_ENTRIES_A_HIT + 1):
+        ada.do("sendMessage", "", conversationId=busy.id, text="walrus")
+    busy.until_status("IDLE")
+
+    page = ada.query(SEARCH, query="walrus", first=1)["searchConversations"]
+    rest = ada.query(SEARCH, query="walrus", first=1, after=page["pageInfo"]["endCursor"])
+
+    hits = [*page["nodes"], *rest["searchConversations"]["nodes"]]
+    assert [hit["conversation"]["id"] for hit in hits] == [busy.id, older.id]
+
+
+@pytest.mark.parametrize("others", [FEW_COMPLETIONS - 1, FEW_COMPLETIONS + 1])
+def test_an_unfinished_word_finds_its_last_completion_however_many_there_are(ada, echo, others):
+    many = ada.start(" ".join(f"seal{number}" for number in range(1, others))).until_status("IDLE")
+    last = ada.start("sealж").until_status("IDLE")
+
+    hits = ada.query(SEARCH, query="seal", first=5)["searchConversations"]["nodes"]
+
+    assert [hit["conversation"]["id"] for hit in hits] == [last.id, many.id]
 
 
 def test_a_search_keeps_to_a_project(ada):

@@ -13,6 +13,10 @@ from antiphon.models.transcript import Item
 
 QUERY_CHARACTERS = 500
 BEYOND_ALL = 2**62
+# Few and large reads, because each may gather every entry of a short prefix again.
+FIRST_ENTRIES_A_HIT = 20
+GROWTH = 30
+MOST_ENTRIES = 20_000
 
 
 @dataclass
@@ -41,32 +45,31 @@ class Search(Service):
         # A later page reads from the top again, to learn which conversations the earlier ones showed.
         newest, shown = after or (BEYOND_ALL, BEYOND_ALL)
         index = SearchIndex(self.store.database)
-        latest: dict[UUID, Match] = {}
-        below, batch = newest + 1, limit * 4
-        while True:
-            found = await index.find(user.id, project_id, wanted, below=below, limit=batch)
+        latest: dict[UUID | str, Match] = {}
+        below: int | None = newest + 1
+        entries, matches = limit * FIRST_ENTRIES_A_HIT, list[Match]()
+        while below and len(matches) < limit:
+            found, below = await index.find(user.id, project_id, wanted, below=below, entries=entries)
             for match in found:
                 latest.setdefault(match.conversation_id, match)
             matches = [match for match in latest.values() if match.entry_id < shown][:limit]
-            if len(matches) == limit or len(found) < batch:
-                break
-            below, batch = found[-1].entry_id, min(batch * 4, 20_000)
+            entries = min(entries * GROWTH, MOST_ENTRIES)
         if not matches:
             return []
         newest = newest if after else matches[0].entry_id
         conversations = await Conversation.filter(id__in=[match.conversation_id for match in matches])
         items = await Item.filter(id__in=[match.item_id for match in matches if match.item_id])
         conversation_by_id, item_by_id = (
-            {row.id: row for row in conversations},
-            {row.id: row for row in items},
+            {str(row.id): row for row in conversations},
+            {str(row.id): row for row in items},
         )
         return [
             Hit(
                 conversation,
-                item_by_id.get(match.item_id) if match.item_id else None,
+                item_by_id.get(str(match.item_id)),
                 wanted,
                 (newest, match.entry_id),
             )
             for match in matches
-            if (conversation := conversation_by_id.get(match.conversation_id))
+            if (conversation := conversation_by_id.get(str(match.conversation_id)))
         ]

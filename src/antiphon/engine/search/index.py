@@ -14,12 +14,31 @@ TERM_BYTES = 900_000  # A tsvector holds 1 MB.
 _ENTRIES = (
     "DELETE FROM search_terms WHERE rowid IN (SELECT id FROM search_entry WHERE conversation_id = $1{})"
 )
+FEW_COMPLETIONS = 50
+# A space sorts before every letter, so each step is a seek to the next term.
+_COMPLETIONS = f"""
+    WITH RECURSIVE completion (term) AS (
+        SELECT (SELECT term FROM search_terms_vocabulary WHERE term BETWEEN $1 AND $2)
+        UNION ALL
+        SELECT (SELECT term FROM search_terms_vocabulary WHERE term BETWEEN completion.term || ' ' AND $2)
+        FROM completion WHERE term IS NOT NULL LIMIT {FEW_COMPLETIONS + 1}
+    )
+    SELECT term FROM completion WHERE term IS NOT NULL
+"""
 
 
 class Match(NamedTuple):
+    """Ids are as the database gave them: most matches are passed over, and parsing them is slow."""
+
     entry_id: int
-    conversation_id: UUID
-    item_id: UUID | None
+    conversation_id: UUID | str
+    item_id: UUID | str | None
+
+
+class Stretch(NamedTuple):
+    matches: list[Match]
+    """The latest of each conversation, the latest first."""
+    goes_on_below: int | None
 
 
 class SearchIndex:
@@ -53,32 +72,49 @@ class SearchIndex:
         await self._database.query(_ENTRIES.format(""), str(conversation_id))
 
     async def find(
-        self, owner_id: UUID, project_id: UUID | None, wanted: Sequence[Wanted], *, below: int, limit: int
-    ) -> list[Match]:
-        """The newest entries with every term. Terms hold no punctuation, so quoting them is enough."""
+        self, owner_id: UUID, project_id: UUID | None, wanted: Sequence[Wanted], *, below: int, entries: int
+    ) -> Stretch:
+        """Among so many of the newest entries with every term. They are grouped in the database, since one
+        long conversation can have thousands. Terms hold no punctuation, so quoting them is enough."""
         wanted = [*wanted, Wanted(_owner_term(owner_id), is_prefix=False)]
         if self._is_postgres:
             matches = "terms @@ $1::text::tsquery"
             query = " & ".join(f"'{term}'{':*' * is_prefix}" for term, is_prefix in wanted)
         else:
             matches = "search_terms MATCH $1"
-            query = " ".join(f'"{term}"{"*" * is_prefix}' for term, is_prefix in wanted)
+            query = " AND ".join([await self._fts5_expression(each) for each in wanted])
         in_project = "AND (SELECT project_id FROM conversation WHERE id = entry.conversation_id) = $4"
         rows = await self._database.query(
             f"""
-            SELECT entry.id, entry.conversation_id, entry.item_id
-            FROM search_terms CROSS JOIN search_entry AS entry
-            WHERE entry.id = search_terms.rowid AND {matches} AND search_terms.rowid < $2
-                {in_project if project_id else ""}
-            ORDER BY search_terms.rowid DESC LIMIT $3
+            SELECT latest.id, latest.conversation_id, latest.item_id, oldest, entries
+            FROM (
+                SELECT max(id) AS newest, min(id) AS oldest, count(*) AS entries
+                FROM (
+                    SELECT entry.id, entry.conversation_id
+                    FROM search_terms CROSS JOIN search_entry AS entry
+                    WHERE entry.id = search_terms.rowid AND {matches} AND search_terms.rowid < $2
+                        {in_project if project_id else ""}
+                    ORDER BY search_terms.rowid DESC LIMIT $3
+                ) AS matching
+                GROUP BY conversation_id
+            ) AS grouped CROSS JOIN search_entry AS latest
+            WHERE latest.id = newest ORDER BY newest DESC
             """,
-            *(query, below, limit),
+            *(query, below, entries),
             *([str(project_id)] if project_id else []),
         )
-        return [
-            Match(row["id"], UUID(str(row["conversation_id"])), row["item_id"] and UUID(str(row["item_id"])))
-            for row in rows
-        ]
+        found = [Match(row["id"], row["conversation_id"], row["item_id"]) for row in rows]
+        is_last = sum(row["entries"] for row in rows) < entries
+        return Stretch(found, None if is_last else min(row["oldest"] for row in rows))
+
+    async def _fts5_expression(self, wanted: Wanted) -> str:
+        """FTS5 gathers all entries of a prefix before it gives one, but reads whole terms only as needed."""
+        if not wanted.is_prefix:
+            return f'"{wanted.term}"'
+        rows = await self._database.query(_COMPLETIONS, wanted.term, f"{wanted.term}\U0010ffff")
+        if not 0 < len(rows) <= FEW_COMPLETIONS:
+            return f'"{wanted.term}"*'
+        return "({})".format(" OR ".join(f'"{row["term"]}"' for row in rows))
 
 
 def _owner_term(owner_id: UUID) -> str:
