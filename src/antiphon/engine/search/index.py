@@ -84,7 +84,7 @@ class SearchIndex:
             matches = "search_terms MATCH $1"
             query = " AND ".join([await self._fts5_expression(each) for each in wanted])
         in_project = "AND (SELECT project_id FROM conversation WHERE id = entry.conversation_id) = $4"
-        rows = await self._database.query(
+        rows = await self._database.query_by_values(
             f"""
             SELECT latest.id, latest.conversation_id, latest.item_id, oldest, entries
             FROM (

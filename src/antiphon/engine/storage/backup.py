@@ -75,7 +75,9 @@ def _from_sqlite(path: Path, draft: Path) -> int:
 
 def _fingerprint(connection: sqlite3.Connection) -> tuple[int, bytes]:
     count, digest = 0, hashlib.sha256()
-    for (table,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+    # A virtual table has no page. Its rows are in other tables.
+    stored = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0")
+    for (table,) in stored.fetchall():
         for row in connection.execute(f"SELECT * FROM {quoted(table)}"):
             count += 1
             digest.update(repr(row).encode())

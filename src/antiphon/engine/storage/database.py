@@ -72,6 +72,10 @@ class Database(ABC):
         """Rows of SQL with `$1` placeholders."""
         return await get_connection(CONNECTION).execute_query_dict(self._placeholders(sql), list(values))
 
+    async def query_by_values(self, sql: str, *values: Any) -> Sequence[Any]:
+        """A read, outside any transaction, whose best plan depends on its values."""
+        return await self.query(sql, *values)
+
     async def execute_many(self, sql: str, rows: list[list[Any]]) -> None:
         await get_connection(CONNECTION).execute_many(self._placeholders(sql), rows)
 

@@ -3,6 +3,7 @@ import logging
 import traceback
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 from uuid import uuid4
 
 import asyncpg
@@ -90,6 +91,17 @@ class Postgres(Database):
         finally:
             connections.reset(token)
             await connection.close()
+
+    async def query_by_values(self, sql: str, *values: Any) -> Sequence[Any]:
+        """After five runs of a statement, PostgreSQL may settle on one plan for all values."""
+        async with self._pool.acquire() as connection:
+            try:
+                await connection.execute("SET plan_cache_mode = force_custom_plan")
+                rows: list[asyncpg.Record] = await connection.fetch(sql, *values)
+            finally:
+                # If a second cancellation skips this, the connection only plans more often.
+                await connection.execute("RESET plan_cache_mode")
+        return rows
 
     async def has_table(self, name: str) -> bool:
         return bool(await self.query(f"{TABLES} AND tablename = $1", name))
