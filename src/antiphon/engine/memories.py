@@ -9,7 +9,6 @@ from antiphon.agent.window import estimate_tokens
 from antiphon.engine.projects import joined_project
 from antiphon.engine.refusal import Code, Refusal, not_found
 from antiphon.engine.search.terms import index_terms
-from antiphon.engine.storage.finding import find
 from antiphon.engine.store import Service, command, locked
 from antiphon.engine.text import DESCRIPTION_CHARACTERS, bounded, required, valid_name
 from antiphon.models.accounts import User
@@ -36,12 +35,10 @@ async def recall(
     user_id: UUID, project_id: UUID | None, text: str, budget: int, *, all_if_room: bool
 ) -> list[Memory]:
     """The memories that bear most on the text, within a budget of tokens."""
-    if not (
-        await find(Memory, owner_id=user_id) or (project_id and await find(Memory, project_id=project_id))
-    ):
-        return []
     reachable = Q(owner_id=user_id) | Q(project_id=project_id) if project_id else Q(owner_id=user_id)
     rows = await Memory.filter(reachable).order_by("-updated_at").values_list("id", "terms", "tokens")
+    if not rows:
+        return []
     wanted = _stems(text[:QUERY_CHARACTERS])
     shared = {memory_id: wanted.intersection(terms.split()) for memory_id, terms, _ in rows}
     frequency = Counter(stem for stems in shared.values() for stem in stems)

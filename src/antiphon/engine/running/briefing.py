@@ -19,7 +19,6 @@ from antiphon.engine.change import Change
 from antiphon.engine.memories import recall
 from antiphon.engine.running.claim import Claim
 from antiphon.engine.running.entries import READ_BY_MODEL, Placed, entries_of
-from antiphon.engine.storage.finding import find, find_all
 from antiphon.engine.text import storable, storable_json
 from antiphon.models.agents import Agent
 from antiphon.models.memories import Memory
@@ -57,8 +56,12 @@ class Briefing:
 
     async def prompt(self, tools: Sequence[ToolSpec]) -> Prompt:
         conversation = self._claim.conversation
-        self._project = await find(Project, id=conversation.project_id) if conversation.project_id else None
-        self._summary = await find(Item, id=conversation.summary_id) if conversation.summary_id else None
+        self._project = (
+            await Project.get_or_none(id=conversation.project_id) if conversation.project_id else None
+        )
+        self._summary = (
+            await Item.get_or_none(id=conversation.summary_id) if conversation.summary_id else None
+        )
         placed = await self._transcript()
         instructions = self._instructions()
         memories = await self._recalled(placed)
@@ -87,11 +90,10 @@ class Briefing:
 
     async def _transcript(self) -> list[Placed]:
         """All that no summary covers, and the turn's own message in any case."""
-        find_items = partial(find_all, Item, conversation_id=self._turn.conversation_id)
-        rows = await find_items(position__gt=self._covered)
+        readable = Item.filter(conversation_id=self._turn.conversation_id, kind__in=READ_BY_MODEL)
+        items = await readable.filter(position__gt=self._covered).order_by("position")
         if self._turn.position <= self._covered:
-            rows += await find_items(position=self._turn.position)
-        items = sorted((row for row in rows if row.kind in READ_BY_MODEL), key=lambda item: item.position)
+            items[:0] = await readable.filter(position=self._turn.position)
         attached = [item for item in items if item.data.get("attachment_ids")]
         for item in attached:
             if "renderings" not in item.data:

@@ -8,7 +8,6 @@ from typing import Annotated, Any, TypeVar
 from pydantic import ConfigDict, Field
 
 from antiphon.engine.refusal import Code, Refusal
-from antiphon.engine.storage.finding import find
 from antiphon.engine.tools.tool import Arguments, Call
 from antiphon.engine.tracking.sources import Sources, refusing_outages
 from antiphon.models.attachments import Attachment
@@ -74,8 +73,6 @@ class Scope:
 
 async def readable_projects(conversation: Conversation) -> list[Project]:
     """Its own project first, then those of its attachments, the latest first."""
-    if not (conversation.project_id or await find(Attachment, conversation_id=conversation.id)):
-        return []
     attachments = Attachment.filter(conversation_id=conversation.id, project_id__isnull=False)
     attached = [project_id for (project_id,) in await attachments.order_by("-id").values_list("project_id")]
     ids = [each for each in dict.fromkeys([conversation.project_id, *attached]) if each]
