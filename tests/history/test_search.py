@@ -115,7 +115,7 @@ def test_a_conversation_with_many_matches_hides_no_older_one(ada, echo):
     assert [hit["conversation"]["id"] for hit in hits] == [busy.id, older.id]
 
 
-@pytest.mark.parametrize("others", [FEW_COMPLETIONS - 1, FEW_COMPLETIONS + 1])
+@pytest.mark.parametrize("others", [FEW_COMPLETIONS - 1, FEW_COMPLETIONS + 1, FEW_COMPLETIONS * 2])
 def test_an_unfinished_word_finds_its_last_completion_however_many_there_are(ada, echo, others):
     many = ada.start(" ".join(f"seal{number}" for number in range(1, others))).until_status("IDLE")
     last = ada.start("sealж").until_status("IDLE")
