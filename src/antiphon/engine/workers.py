@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-from antiphon.engine.storage.database import StorageError
 from antiphon.engine.store import Store
 
 log = logging.getLogger(__name__)
@@ -14,12 +13,8 @@ log = logging.getLogger(__name__)
 K = TypeVar("K")
 
 
-def outage_of(store: Store, error: BaseException) -> StorageError | None:
-    return error if isinstance(error, StorageError) else store.database.outage(error)
-
-
 def log_failure(store: Store, error: BaseException, work: str) -> None:
-    if outage := outage_of(store, error):
+    if outage := store.database.outage(error):
         log.warning("%s must wait. %s", work, outage)
     else:
         log.error("%s failed", work, exc_info=error)

@@ -21,7 +21,6 @@ from antiphon.engine.text import storable
 from antiphon.engine.tools.tool import Tool
 from antiphon.engine.tools.toolbox import Toolbox
 from antiphon.engine.waiting import dequeue, waiting
-from antiphon.engine.workers import outage_of
 from antiphon.models.agents import Agent
 from antiphon.models.transcript import Item, ItemKind, ItemStatus, Turn
 
@@ -54,7 +53,7 @@ class Attempt:
             except ModelError as error:
                 await self._claim.write(partial(self._fail, error=storable(str(error))))
             except Exception as error:
-                if isinstance(error, ClaimLost) or outage_of(self._claim.store, error):
+                if isinstance(error, ClaimLost) or self._claim.store.database.outage(error):
                     raise
                 error_id = uuid4().hex[:12]
                 log.exception("Error %s in turn %s", error_id, self._turn.id)

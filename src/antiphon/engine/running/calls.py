@@ -11,7 +11,6 @@ from antiphon.engine.running.claim import Claim, ClaimLost
 from antiphon.engine.running.ticker import OpenText, Ticker
 from antiphon.engine.text import storable
 from antiphon.engine.tools.tool import Call, Outcome, Result, Tool, parse_arguments
-from antiphon.engine.workers import outage_of
 from antiphon.models.transcript import Item, ItemKind, ItemStatus
 
 log = logging.getLogger(__name__)
@@ -62,7 +61,7 @@ async def _outcome(tools: Mapping[str, Tool], call: Call) -> Outcome:
     except ClaimLost:
         raise
     except Exception as error:
-        if outage := outage_of(call.claim.store, error):
+        if outage := call.claim.store.database.outage(error):
             log.warning("The tool %s was cut short in call %s. %s", name, call.item.id, outage)
             return Result("The server could not use its database. The call may have had effects.", True)
         log.exception("The tool %s failed in call %s", name, call.item.id)

@@ -64,7 +64,7 @@ class Database(ABC):
                 finally:
                     connections.reset(token)
         except Exception as error:
-            if outage := self.outage(error):
+            if outage := self._driver_outage(error):
                 raise outage from error
             raise
 
@@ -105,9 +105,12 @@ class Database(ABC):
     async def clock(self) -> float:
         """Seconds since the epoch, on the one clock that all nodes share."""
 
-    @abstractmethod
     def outage(self, error: BaseException) -> StorageError | None:
         """What to tell users, if the error means that the database is down or full."""
+        return error if isinstance(error, StorageError) else self._driver_outage(error)
+
+    @abstractmethod
+    def _driver_outage(self, error: BaseException) -> StorageError | None: ...
 
     @abstractmethod
     async def broadcast(self, messages: Sequence[str]) -> None:

@@ -110,7 +110,7 @@ class Postgres(Database):
         [row] = await self.query("SELECT extract(epoch FROM clock_timestamp())::float8 AS seconds")
         return float(row["seconds"])
 
-    def outage(self, error: BaseException) -> StorageError | None:
+    def _driver_outage(self, error: BaseException) -> StorageError | None:
         if isinstance(error, asyncpg.DiskFullError):
             return StorageFull("The database's disk is full, so nothing was saved. Try again later.")
         if isinstance(error, OSError) and not _came_through_driver(error):

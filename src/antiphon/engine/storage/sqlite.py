@@ -108,7 +108,7 @@ class Sqlite(Database):
     async def clock(self) -> float:
         return time.time()
 
-    def outage(self, error: BaseException) -> StorageError | None:
+    def _driver_outage(self, error: BaseException) -> StorageError | None:
         cause = error.args[0] if isinstance(error, OperationalError) and error.args else error
         match getattr(cause, "sqlite_errorcode", 0) & 0xFF:
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:

@@ -7,7 +7,7 @@ from uuid import uuid4
 from graphql import GraphQLError
 
 from antiphon.engine.refusal import Refusal
-from antiphon.engine.storage.database import Database, StorageError, StorageFull
+from antiphon.engine.storage.database import Database, StorageFull
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def _explain(error: GraphQLError, database: Database) -> GraphQLError:
     cause = error.original_error or error
     if isinstance(cause, Refusal):
         return _caused(coded(cause.code.name, error, cause.message), cause)
-    if outage := cause if isinstance(cause, StorageError) else database.outage(cause):
+    if outage := database.outage(cause):
         code = "STORAGE_FULL" if isinstance(outage, StorageFull) else "UNAVAILABLE"
         return _caused(coded(code, error, str(outage)), outage)
     if isinstance(cause, GraphQLError) and cause.nodes:  # An argument that its type does not allow.
