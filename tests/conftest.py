@@ -13,6 +13,7 @@ from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import ServerThread
 
 collect_ignore = ["support"]  # It is in `python_files` only to have its asserts rewritten.
+pytest.register_assert_rewrite("tests.production.formats")
 
 
 def pytest_addoption(parser):

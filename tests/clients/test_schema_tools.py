@@ -1,7 +1,6 @@
 """The tools that teams point at schema.graphql, and the check that keeps it compatible."""
 
 import json
-import os
 import subprocess
 import sys
 
@@ -24,7 +23,6 @@ fragment PagedItems on Conversation @refetchable(queryName: "MoreItemsQuery")
 @argumentDefinitions(count: { type: "Int", defaultValue: 20 }, cursor: { type: "String" }) {
     items(last: $count, before: $cursor) @connection(key: "Paged_items") { edges { node { position } } }
 }"""
-RELEASED = "type Query { title: String  items(first: Int = 50): Int }"
 
 
 def definitions(*more):
@@ -63,59 +61,36 @@ def test_the_relay_compiler_accepts_the_examples_and_pages_connections(node, tmp
     assert compiled >= {"MoreHistoryQuery", "MoreItemsQuery", *(each.name.value for each in definitions())}
 
 
-class Repository:
-    def __init__(self, path):
-        self.path = path
-        self.git("init", "--initial-branch=main")
-
-    def git(self, *arguments):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@pkg.test"]
-        environment = {"PATH": os.environ["PATH"], "HOME": str(self.path)}
-        subprocess.run(
-            ["git", *identity, *arguments], cwd=self.path, env=environment, check=True, capture_output=True
-        )
-
-    def commit(self, schema, tag=None):
-        (self.path / "schema.graphql").write_text(schema)
-        self.git("add", ".")
-        self.git("commit", "--allow-empty", "--message=Change")
-        if tag:
-            self.git("tag", tag)
-
-    def check(self, *arguments):
-        command = [sys.executable, ROOT / "scripts/check-schema", *arguments]
-        done = subprocess.run(command, cwd=self.path, capture_output=True, text=True, timeout=60)
-        return done.returncode, done.stdout + done.stderr
+def check_schema(folder, old, new, *arguments):
+    """Runs the check on the project's schema with one edit, in a folder that is no git repository."""
+    schema = (ROOT / "schema.graphql").read_text(encoding="utf-8")
+    assert old in schema
+    (folder / "schema.graphql").write_text(schema.replace(old, new, 1), encoding="utf-8")
+    command = [sys.executable, ROOT / "scripts/check-schema", *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60)
+    return done.returncode, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize(
     ("old", "new", "named"),
-    [("title: String", "", "title"), ("50", "20", "first"), ("= 50", "= 50, after: ID!", "after")],
+    [
+        ("  viewer: User!\n", "  me: User!\n", "viewer was removed"),
+        ("first: Int! = 50", "first: Int! = 20", "first"),
+        ("archived: Boolean! = false", "archived: Boolean! = false, owner: ID!", "owner"),
+    ],
 )
-def test_a_change_that_breaks_the_latest_release_fails(tmp_path, old, new, named):
-    repository = Repository(tmp_path)
-    repository.commit("type Query { older: Int }", "v0.9.0")
-    repository.commit(RELEASED, "v0.10.0")
-    repository.commit(RELEASED.replace(old, new))
-    repository.commit(RELEASED.replace(old, new))
-    status, output = repository.check()
-    assert (status, named in output, "since v0.10.0: 1" in output) == (1, True, True)
+def test_a_change_that_breaks_the_released_schema_fails(tmp_path, old, new, named):
+    status, output = check_schema(tmp_path, old, new)
+    assert (status, named in output) == (1, True), output
 
 
 def test_additions_and_deprecations_pass(tmp_path):
-    repository = Repository(tmp_path)
-    repository.commit(RELEASED, "v1.0.0")
-    repository.commit(RELEASED.replace("title: String", "title: String! @deprecated  name: String"))
-    assert repository.check() == (0, "Breaking changes since v1.0.0: 0\n")
+    old = "  trackers: [String!]!"
+    assert check_schema(tmp_path, old, f"{old} @deprecated\n  added: Int") == (
+        0,
+        "Breaking changes since the last release: 0\n",
+    )
 
 
-def test_before_any_release_breaks_are_listed_and_fail_only_on_request(tmp_path):
-    repository = Repository(tmp_path)
-    repository.commit(RELEASED)
-    assert repository.check()[0] == 0
-    repository.git("switch", "--create", "change")
-    for _ in range(2):
-        repository.commit(RELEASED.replace("title", "name"))
-    status, output = repository.check()
-    assert (status, "title was removed" in output) == (0, True)
-    assert repository.check("main")[0] == repository.check("no-such-revision")[0] == 1
+def test_a_revision_that_cannot_be_read_fails(tmp_path):
+    assert check_schema(tmp_path, "", "", "nowhere") == (1, "Cannot read schema.graphql at nowhere.\n")

@@ -6,10 +6,14 @@ from tortoise.migrations.autodetector import MigrationAutodetector
 
 from antiphon.engine.storage.database import APPS
 from antiphon.engine.storage.opening import missing_migrations, open_database
+from antiphon.models.attachments import AttachmentKind
+from antiphon.models.automations import TriggerKind
+from antiphon.models.transcript import ItemKind, ItemStatus, TurnStatus
 from antiphon.settings.server import Settings
 from tests.production.forked import antiphon
-from tests.production.formats.filling import SEARCH
+from tests.production.formats.readings import SEARCH
 from tests.production.formats.stored import NEVER_PRUNE, VERSIONS, check_readings, unpack
+from tests.support.model_requests import assert_well_formed
 from tests.support.postgres import fetch, in_own_thread
 
 NEWER = (
@@ -18,20 +22,34 @@ NEWER = (
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_a_stored_database_opens_reads_the_same_and_goes_on(version, serve, place, echo, tmp_path, request):
-    expected = unpack(tmp_path, version)
-    url = None
-    if place["database"]:
-        url = request.getfixturevalue("cluster").create()
+@pytest.mark.parametrize(
+    "origin",
+    [
+        pytest.param("data directory", marks=pytest.mark.sqlite),
+        pytest.param("dump", marks=pytest.mark.postgres),
+        pytest.param("copy of the data directory", marks=pytest.mark.postgres),
+    ],
+)
+def test_what_a_release_stored_opens_reads_the_same_and_goes_on(
+    version, origin, serve, model, echo, tmp_path, request
+):
+    url = None if origin == "data directory" else request.getfixturevalue("cluster").create()
+    expected = unpack(tmp_path, version, restore_into=url if origin == "dump" else None)
+    if origin.startswith("copy"):
         done = antiphon("copy", url, data_dir=tmp_path)
         assert done.returncode == 0, done.stderr
 
     server = serve(data_dir=tmp_path, database=url, **NEVER_PRUNE)
 
-    ada = check_readings(server, expected)
-    running = server.client(token=expected["tokens"]["bob"]).follow(expected["running"])
+    ada, chats = check_readings(server, expected), expected["chats"]
+    running = server.client(token=expected["tokens"]["bob"]).follow(chats["running"])
     assert running.until_status("IDLE").said[:2] == ["Count", "One, two"]
-    waiting = ada.follow(expected["waiting"])
+    rich = ada.follow(chats["rich"])
+    rich.send("And now?")
+    assert rich.until_status("IDLE")["latestTurn"]["status"] == "COMPLETED"
+    assert_well_formed(model.calls[-1])
+    assert "I plotted it." in model.calls[-1].text
+    waiting = ada.follow(chats["waiting"])
     ada.do("answerQuestion", questionId=waiting.request["id"], answer="That")
     asked, answered = waiting.until_status("IDLE").said[-2:]
     assert (asked, answered.splitlines()[-1]) == ("Later", "Later")  # The echo begins with ada's memories.
@@ -39,7 +57,7 @@ def test_a_stored_database_opens_reads_the_same_and_goes_on(version, serve, plac
     assert hit["conversation"]["id"] == waiting.id
 
 
-def test_the_latest_stored_database_is_of_the_current_format_and_has_rows_in_every_table(tmp_path):
+def test_the_latest_stored_database_is_of_the_current_format_and_has_every_kind_of_row(tmp_path):
     """If not, add to formats/filling.py, and run `python -m tests.production.formats N`."""
     unpack(tmp_path)
     with closing(sqlite3.connect(tmp_path / "antiphon.db")) as stored:
@@ -48,6 +66,14 @@ def test_the_latest_stored_database_is_of_the_current_format_and_has_rows_in_eve
         )
         tables = [name for (name,) in stored.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
         assert [name for name in tables if not stored.execute(f'SELECT 1 FROM "{name}"').fetchall()] == []
+        for column, table, kinds in [
+            ("kind", "item", ItemKind),
+            ("status", "item", ItemStatus),
+            ("status", "turn", TurnStatus),
+            ("kind", "attachment", AttachmentKind),
+            ("kind", "automation", TriggerKind),
+        ]:
+            assert {kind for (kind,) in stored.execute(f"SELECT {column} FROM {table}")} == set(kinds)
 
 
 def test_the_migrations_match_the_models(tmp_path):

@@ -13,15 +13,17 @@ _DEBIAN_PACKAGES = {
     "initdb": "postgresql",
     "node": "nodejs",
     "npm": "npm",
+    "pg_restore": "postgresql-client",
+    "pgbouncer": "pgbouncer",
 }
 
 
 def need(program):
     """The program's path. Without it the test is skipped, except in CI, where it fails."""
     install = f"sudo apt-get install {_DEBIAN_PACKAGES[program]}"
-    # Debian keeps PostgreSQL's server programs off the PATH.
-    postgresql = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    if path := shutil.which(program, path=os.pathsep.join([*os.get_exec_path(), *map(str, postgresql)])):
+    # Debian keeps servers' programs off an ordinary user's PATH.
+    servers = [*sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True), "/usr/sbin"]
+    if path := shutil.which(program, path=os.pathsep.join([*os.get_exec_path(), *map(str, servers)])):
         return path
     message = f"{program} is not installed. On Debian or Ubuntu: {install}"
     if os.environ.get("CI"):

@@ -1,37 +1,48 @@
-"""`python -m tests.production.formats N` stores a database of the current format as version N.
+"""`python -m tests.production.formats N` stores what the installed Antiphon writes, as format N.
 
-Run it when a release adds a migration. The folders of released versions never change.
+Run it when a change adds a migration. The folders of released formats never change.
 """
 
 import json
-import lzma
 import socket
-import sqlite3
 import sys
+import tarfile
 import tempfile
-from contextlib import closing
 from pathlib import Path
 
 from tests.production.forked import Node
-from tests.production.formats.filling import fill
+from tests.production.formats.filling import fill, settings_for
+from tests.production.formats.stored import DUMP, EXPECTED, archive
+from tests.support.postgres import Cluster
 from tests.support.scripted_model import ScriptedModel
+from tests.support.storage import sql
 
-[version] = map(int, sys.argv[1:])
-folder = Path(__file__).parent / str(version)
 
-with tempfile.TemporaryDirectory() as data_dir, ScriptedModel() as model, socket.socket() as receiver:
-    receiver.bind(("127.0.0.1", 0))  # It never listens, so each delivery fails at once.
-    settings = {
-        "models": {"default": {"name": "scripted", "url": model.url}},
-        "sandbox": {"hosts": {"hooks.test": f"127.0.0.1:{receiver.getsockname()[1]}"}},
-        "webhook": {"retry_seconds": []},
-    }
-    with Node(data_dir=data_dir, **settings) as node:
-        expected = fill(node, model)
-        node.kill()
-    with closing(sqlite3.connect(Path(data_dir, "antiphon.db"), isolation_level=None)) as database:
+def store(target, database=None):
+    with tempfile.TemporaryDirectory() as folder, ScriptedModel() as model, socket.socket() as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        data_dir = Path(folder)
+        place = {"data_dir": data_dir, "database": database}
+        with Node(**place, **settings_for(model, receiver.getsockname()[1])) as node:
+            expected = fill(node, model)
+            node.kill()
         # The lease must have run out by any machine's clock.
-        database.execute("UPDATE conversation SET lease_until = 1 WHERE lease_until > 0")
-    folder.mkdir(exist_ok=True)
-    (folder / "antiphon.db.xz").write_bytes(lzma.compress(Path(data_dir, "antiphon.db").read_bytes()))
-    (folder / "expected.json").write_text(json.dumps(expected, ensure_ascii=False) + "\n", encoding="utf-8")
+        sql(place, "UPDATE conversation SET lease_until = 1 WHERE lease_until > 0")
+        if database:
+            node.command("backup", data_dir / DUMP).check_returncode()
+        (data_dir / EXPECTED).write_text(json.dumps(expected, ensure_ascii=False), encoding="utf-8")
+        target.parent.mkdir(exist_ok=True)
+        with tarfile.open(target, "w:xz") as packed:
+            packed.add(data_dir, ".", filter=portable)
+
+
+def portable(member):
+    """A workspace's Python environment holds paths of the machine that made it, and is made again on use."""
+    return None if "/python-" in member.name else member
+
+
+if __name__ == "__main__":
+    [version] = map(int, sys.argv[1:])
+    store(archive(version, "sqlite"))
+    with Cluster() as cluster:
+        store(archive(version, "postgres"), cluster.create())

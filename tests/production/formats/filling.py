@@ -1,84 +1,75 @@
-"""Puts rows in every table through the public API, and says how to read them back."""
+"""Puts every kind of row into a server through the public API, and says how to read them back."""
 
-import io
+import sys
 
-from PIL import Image
-
+from antiphon.cli.demo import mcp_server
+from tests.production.formats.readings import EXTRAS, LISTS, SEARCH, TRACKED, WEBHOOKS
 from tests.support import documents
 from tests.support.waiting import eventually
+from tests.trackers.lab import upload
 
-LISTS = """query ($project: ID!) {
-    viewer {
-        id name unreadCount
-        automations {
-            nodes { id name prompt isPaused firings { nodes { id status cause conversation { id } } } }
-        }
+TRIGGERS = [
+    {"schedule": {"cron": "0 9 29 2 *", "timeZone": "Europe/Paris"}},
+    {"run": "FAILED"},
+    {"metric": {"metric": "loss", "direction": "ABOVE", "threshold": 100}},
+]
+
+
+def settings_for(model, refusing_port):
+    """Nothing may listen on `refusing_port`, so that each delivery to the webhook fails at once."""
+    return {
+        "models": {"default": {"name": "scripted", "url": model.url, "retries": 0}},
+        "sandbox": {"hosts": {"hooks.test": f"127.0.0.1:{refusing_port}"}},
+        "webhook": {"retry_seconds": []},
+        "mcp": {"demo": {"command": [sys.executable, mcp_server.__file__], "needs_approval": ["*"]}},
+        "agents": {"default": {"name": "Assistant", "mcp": ["demo"]}},
     }
-    agents { id name description isRetired }
-    projects { nodes { id name context contextVersion members { name } } }
-    memories { nodes { id name description text createdAt updatedAt } }
-    shared: memories(projectId: $project) { nodes { id name text } }
-}"""
-WEBHOOKS = "{ viewer { webhooks { nodes { id url deliveries { nodes { id status attempts error } } } } } }"
-TRACKED = """query ($project: ID!) {
-    runs(projectId: $project) { nodes { id name state config history(metric: "loss") { steps values } } }
-    traces(projectId: $project) { nodes { id key spans { key name inputs outputs } } }
-    evaluations(projectId: $project) { nodes { id name examples { nodes { key inputs prediction } } } }
-}"""
-EXTRAS = """query ($id: ID!) { conversation(id: $id) {
-    networkEvents { nodes { isAllowed } }
-    items { nodes { ... on Chart { series { runId steps values } } } }
-} }"""
-SEARCH = """query ($query: String!) {
-    searchConversations(query: $query) { nodes { conversation { id } item { id } snippet } }
-}"""
 
 
 def fill(server, model):
-    """Leaves a turn of bob's at work. The server must send `hooks.test` to a loopback address."""
+    """Leaves a turn of bob's at work."""
     ada, bob = server.client("ada"), server.client("bob")
     project = ada.do("createProject", name="Vision", context="We train on café photos.")["project"]["id"]
     ada.do("addProjectMember", projectId=project, userName="bob")
     ada.do("createWebhook", url="http://hooks.test/antiphon")
     for scope in (None, project):
         ada.do("createMemory", projectId=scope, name="units", description="Which", text="Metric 🙂")
-    agent = ada.do("createAgent", name="Critic", description="Finds faults", prompt="Be brief.")["agent"][
-        "id"
-    ]
-    run = _track(ada, project)
-    image = _upload(ada)
+    critic = ada.do("createAgent", name="Critic", description="Finds faults", prompt="Be brief.")["agent"]
+    image = upload(ada)["id"]
+    upload(ada, name="unused.png")
 
-    attachments = [{"imageId": image}, {"runId": run}]
-    rich = ada.start(
-        "Café 東京 🙂", projectId=project, agentId=agent, attachments=attachments, clientKey="first"
-    )
+    attachments = [{"imageId": image}, *_track(ada, project)]
+    rich = ada.start("Café 東京 🙂", projectId=project, attachments=attachments, clientKey="first")
     _use_tools(rich, model)
+    fork = ada.follow(ada.do("forkConversation", turnId=rich["latestTurn"]["id"])["conversation"]["id"])
+    fork.do("archiveConversation")
+    troubled = _end_badly(ada, model, critic["id"])
+    ada.do("retireAgent", agentId=critic["id"])
     waiting = _leave_waiting(ada, model)
     ada.do("deleteConversation", conversationId=ada.do("createConversation")["conversation"]["id"])
-    _automate(ada, model)
-    eventually(
-        lambda: (
-            "PENDING" not in str(ada.query(WEBHOOKS)) and "GENERATING" not in str(ada.query(documents.INBOX))
-        )
-    )
+    _automate(ada, model, project)
+    eventually(lambda: "PENDING" not in str(ada.query(WEBHOOKS)))
+    eventually(lambda: "GENERATING" not in str(ada.query(documents.INBOX)))
 
     running = bob.start("Count")
     model.next_call().say("One, two")
     running.until_said("One, two")
     running.until(lambda: running["titleSource"] == "GENERATED")
 
+    chats = rich, fork, troubled, waiting
     readings = [
         (documents.INBOX, {}),
         (WEBHOOKS, {}),
         *((query, {"project": project}) for query in (LISTS, TRACKED)),
-        *((query, {"id": chat.id}) for query in (documents.SNAPSHOT, EXTRAS) for chat in (rich, waiting)),
+        *((query, {"id": chat.id}) for query in (documents.SNAPSHOT, EXTRAS) for chat in chats),
         *((SEARCH, {"query": words}) for words in ("cafe", "東京", "plott")),
     ]
+    downloads = [f"/images/{image}", f"/files/{rich.id}/notes.txt"]
     return {
         "tokens": {"ada": ada.token, "bob": bob.token},
-        "running": running.id,
-        "waiting": waiting.id,
-        "image": {"id": image, "hex": ada.http.get(f"/images/{image}").raise_for_status().content.hex()},
+        "project": project,
+        "chats": {"rich": rich.id, "running": running.id, "waiting": waiting.id},
+        "downloads": {path: ada.http.get(path).raise_for_status().content.hex() for path in downloads},
         "readings": [
             {"query": query, "variables": variables, "data": ada.query(query, **variables)}
             for query, variables in readings
@@ -87,38 +78,63 @@ def fill(server, model):
 
 
 def _track(ada, project):
-    run = ada.do("startRun", "run { id }", projectId=project, name="baseline", config={"rate": 1e-7})["run"][
-        "id"
-    ]
+    """Returns an attachment of each kind that a tracker gives."""
+    run = ada.do("startRun", projectId=project, name="baseline", config={"rate": 1e-7})["run"]["id"]
     points = [{"metric": "loss", "step": step, "value": 1 / step} for step in (1, 2, 3)]
     ada.do("logMetrics", "", runId=run, points=points)
     ada.do("finishRun", "", runId=run, state="FINISHED")
-    ada.do(
-        "logTrace", "", projectId=project, key="t", spans=[{"key": "s", "name": "answer", "inputs": "2+2"}]
-    )
-    examples = [{"key": "e", "inputs": "2+2", "prediction": "4", "scores": {"exact": 1}}]
-    ada.do("logEvaluation", "", projectId=project, name="sums", examples=examples)
-    return run
-
-
-def _upload(ada):
-    picture = io.BytesIO()
-    Image.new("RGB", (4, 4), "teal").save(picture, "PNG")
-    return ada.http.post("/images", content=picture.getvalue()).raise_for_status().json()["id"]
+    spans = [
+        {"key": "s", "name": "answer", "inputs": "2+2", "startedAt": "2026-01-02T03:04:05Z"},
+        {"key": "c", "parentKey": "s", "name": "add", "error": "Overflow", "attributes": {"tries": 2}},
+    ]
+    trace = ada.do("logTrace", "trace { id }", projectId=project, key="t", spans=spans)["trace"]["id"]
+    examples = [{"key": "e", "inputs": "2+2", "prediction": "4", "scores": {"exact": 1}, "traceKey": "t"}]
+    logged = ada.do("logEvaluation", "evaluation { id }", projectId=project, name="sums", examples=examples)
+    evaluation = logged["evaluation"]["id"]
+    return [
+        {"runId": run},
+        {"panel": {"title": "Loss", "metrics": ["loss"], "runIds": [run], "firstStep": 2}},
+        {"traceId": trace},
+        {"evaluationId": evaluation},
+        {"example": {"evaluationIds": [evaluation], "key": "e"}},
+    ]
 
 
 def _use_tools(chat, model):
-    call = model.next_call()
+    ada, call = chat.client, model.next_call()
     call.think("A chart would help.")
     call.use_tool("draw_chart", {"title": "Loss", "runs": ["baseline"], "metrics": ["loss"]})
+    call.use_tool("shell", {"command": "echo kept > notes.txt"})
     call.use_tool("fetch_url", {"url": "http://pkg.test/"})
-    call.use_tool("request_network_access", {"domains": ["pkg.test"], "reason": "To install"})
+    call.use_tool("request_network_access", {"domains": ["pkg.test", "old.test"], "reason": "To install"})
+    call.use_tool("demo__deploy", {"run": "baseline"})
     call.finish()
-    chat.client.do("grantNetworkAccess", requestId=chat.until_status("AWAITING_INPUT").request["id"])
+    ada.do("grantNetworkAccess", requestId=chat.until_status("AWAITING_INPUT").request["id"])
+    ada.do("approveToolCall", approvalId=chat.until_status("AWAITING_INPUT").request["id"])
     model.next_call().reply("I plotted it.")
     assert chat.until_status("IDLE").items("Chart")
-    chat.client.do("rateTurn", turnId=chat["latestTurn"]["id"], rating="UP", comment="Good")
+    ada.do("rateTurn", turnId=chat["latestTurn"]["id"], rating="UP", comment="Good")
+    chat.do("revokeNetworkAccess", domains=["old.test"])
     chat.do("pinConversation")
+
+
+def _end_badly(ada, model, agent):
+    """A reply that is cut short, a stop, a summary and a failure."""
+    chat = ada.start("Write at length", agentId=agent)
+    call = model.next_call()
+    call.say("On and on")
+    call.finish("length")
+    for _ in range(4):
+        chat.until_status("IDLE").send("More")
+        model.next_call().reply("word " * 500)
+    chat.until_status("IDLE").send("Again")
+    model.next_call().say("Half")
+    chat.until_said("Half")
+    chat.stop().send("And again")
+    model.next_call().fail(400, "Too long.", "context_length_exceeded")
+    model.next_call().fail(401)
+    assert chat.until_status("IDLE").items("Summary")
+    return chat
 
 
 def _leave_waiting(ada, model):
@@ -131,10 +147,13 @@ def _leave_waiting(ada, model):
     return chat
 
 
-def _automate(ada, model):
-    made = ada.do(
-        "createAutomation", "automation { id }", name="Report", prompt="Report.", trigger={"http": True}
-    )
-    fired = ada.do("runAutomation", "firing { conversation { id } }", automationId=made["automation"]["id"])
+def _automate(ada, model, project):
+    def create(trigger):
+        fields = {"name": "Report", "prompt": "Report.", "projectId": project, "trigger": trigger}
+        return ada.do("createAutomation", "automation { id }", **fields)["automation"]["id"]
+
+    paused, *_ = map(create, TRIGGERS)
+    ada.do("pauseAutomation", automationId=paused)
+    fired = ada.do("runAutomation", "firing { conversation { id } }", automationId=create({"http": True}))
     model.next_call().reply("All is well.")
     ada.follow(fired["firing"]["conversation"]["id"]).until_status("IDLE")
