@@ -3,11 +3,11 @@
 import random
 from itertools import accumulate
 
-from antiphon.engine.agents import Agents
-from antiphon.engine.ids import public_id
-from antiphon.engine.search.index import SearchIndex
+from antiphon.engine.core.ids import public_id
+from antiphon.engine.core.store import Store
+from antiphon.engine.projects.agents import Agents
 from antiphon.engine.storage.opening import open_database
-from antiphon.engine.store import Store
+from antiphon.engine.storage.search_index import SearchIndex
 from antiphon.models.accounts import User
 from antiphon.models.agents import Agent
 from antiphon.models.conversations import Conversation, TitleSource
@@ -57,7 +57,9 @@ class Filler:
             position=position,
             sequence=position + 1,
             kind=ItemKind.USER_MESSAGE if is_users else ItemKind.AGENT_MESSAGE,
-            data={"attachment_ids": [], "was_queued": False} if is_users else {"step": position},
+            data={"attachment_ids": [], "client_key": None, "was_queued": False}
+            if is_users
+            else {"step": position},
             text=" ".join(self._chance.choices(self.words, cum_weights=self._weights, k=20)),
         )
 

@@ -22,6 +22,7 @@ class Memory(Row):
     """Its distinct search terms, between spaces, so that ranking need not read the text."""
     tokens = fields.IntField()
     text = fields.TextField()
+    version = fields.IntField(default=1, db_default=1)
     updated_at = fields.DatetimeField(default=now)
 
     class Meta:

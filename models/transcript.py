@@ -50,17 +50,17 @@ class Turn(Row):
 
 
 class ItemKind(StrEnum):
-    """Each comment names the keys of `Item.data`."""
+    """Each kind has a type of its own for `Item.data`, in `engine/core/payloads.py`."""
 
-    USER_MESSAGE = auto()  # attachment_ids, client_key, was_queued, renderings
-    AGENT_MESSAGE = auto()  # step, provider
-    REASONING = auto()  # step, provider
-    TOOL_CALL = auto()  # step, provider, call_id, name, arguments, is_started, is_approved
-    QUESTION = auto()  # call, prompt, options, answer
-    NETWORK_REQUEST = auto()  # call, prompt, reason, domains, remarks, granted
-    APPROVAL = auto()  # call, prompt, is_approved
-    NOTICE = auto()  # kind, domains
-    SUMMARY = auto()  # through
+    USER_MESSAGE = auto()
+    AGENT_MESSAGE = auto()
+    REASONING = auto()
+    TOOL_CALL = auto()
+    QUESTION = auto()
+    NETWORK_REQUEST = auto()
+    APPROVAL = auto()
+    NOTICE = auto()
+    SUMMARY = auto()
     CHART = auto()
 
 
@@ -74,6 +74,7 @@ class ItemStatus(StrEnum):
 class NoticeKind(StrEnum):
     NETWORK_ACCESS_REVOKED = auto()
     REPLY_CUT_SHORT = auto()
+    PROMPT_CUT_SHORT = auto()
 
 
 class Item(Row):

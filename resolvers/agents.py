@@ -1,6 +1,7 @@
 import strawberry
 
-from antiphon.engine.agents import visible_agents
+from antiphon.engine.accounts import access
+from antiphon.models import agents
 from antiphon.resolvers.fields import mutation
 from antiphon.schema.agent import (
     Agent,
@@ -21,7 +22,9 @@ class Query:
     @field
     async def agents(self, info: Info) -> list[Agent]:
         """The agents that the viewer can start a conversation with: the operator's, then their own."""
-        rows = await visible_agents(info.context.viewer).filter(is_retired=False).order_by("id")
+        rows = (
+            await access.visible(agents.Agent, info.context.viewer.id).filter(is_retired=False).order_by("id")
+        )
         return [Agent(row=row) for row in sorted(rows, key=lambda row: row.key is None)]
 
     @field

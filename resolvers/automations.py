@@ -1,6 +1,6 @@
 import strawberry
 
-from antiphon.engine.automations.service import AutomationFields
+from antiphon.engine.integrations.automations.service import AutomationFields
 from antiphon.resolvers.fields import mutation
 from antiphon.schema import automation_changes as given
 from antiphon.schema.agent import Agent

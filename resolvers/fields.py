@@ -4,7 +4,7 @@ from typing import Any, get_type_hints
 
 import strawberry
 
-from antiphon.engine.refusal import Refusal
+from antiphon.engine.core.refusal import Refusal
 from antiphon.schema.describe import docstring
 from antiphon.schema.payload import Payload
 

@@ -6,9 +6,9 @@ from uuid import UUID
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.exports import as_json, as_markdown, transcript_of
-from antiphon.engine.history import list_conversations
-from antiphon.engine.ids import split_id
+from antiphon.engine.conversations.exports import as_json, as_markdown, transcript_of
+from antiphon.engine.conversations.history import list_conversations
+from antiphon.engine.core.ids import split_id
 from antiphon.schema.context import Context, Info
 from antiphon.schema.conversation import Conversation, ConversationConnection
 from antiphon.schema.describe import argument, field

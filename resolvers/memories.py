@@ -3,8 +3,8 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.memories import shelf
-from antiphon.engine.projects import joined_project
+from antiphon.engine.accounts import access
+from antiphon.engine.projects.memories import memories_in
 from antiphon.resolvers.fields import mutation
 from antiphon.schema.context import Info
 from antiphon.schema.describe import argument, field
@@ -33,8 +33,8 @@ class Query:
         """The viewer's or a project's memories, the newest first."""
         viewer, row_id = info.context.viewer, Project.decode_optional(project_id)
         if row_id:
-            await joined_project(viewer, row_id)
-        return await newest_first(info.context, shelf(viewer.id, row_id), Memory, first, after, row_id)
+            await access.joined_project(viewer, row_id)
+        return await newest_first(info.context, memories_in(viewer.id, row_id), Memory, first, after, row_id)
 
 
 @strawberry.type
@@ -52,7 +52,9 @@ class Mutation:
         """Changes a personal memory, or one of the viewer's projects'."""
         engine, viewer = info.context.actor
         memory_id = Memory.decode(input.memory_id, "memoryId")
-        memory = await engine.memories.update(viewer, memory_id, input.name, input.description, input.text)
+        memory = await engine.memories.update(
+            viewer, memory_id, input.name, input.description, input.text, input.base_version
+        )
         return MemoryPayload(memory=Memory(row=memory))
 
     @mutation

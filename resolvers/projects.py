@@ -2,7 +2,8 @@ from uuid import UUID
 
 import strawberry
 
-from antiphon.engine.projects import joined_projects
+from antiphon.engine.accounts import access
+from antiphon.models import projects
 from antiphon.resolvers.fields import mutation
 from antiphon.schema import project as given
 from antiphon.schema.context import Info
@@ -18,7 +19,8 @@ class Query:
     @field
     async def projects(self, info: Info, first: First = 50, after: After = None) -> Connection[Project]:
         """The projects that the viewer is a member of, the newest first."""
-        return await newest_first(info.context, joined_projects(info.context.viewer), Project, first, after)
+        joined = access.visible(projects.Project, info.context.viewer.id)
+        return await newest_first(info.context, joined, Project, first, after)
 
 
 @strawberry.type
@@ -35,7 +37,9 @@ class Mutation:
     async def update_project(self, info: Info, input: given.UpdateProjectInput) -> ProjectPayload:
         """Changes a project's name or context. Any member may."""
         engine, viewer = info.context.actor
-        project = await engine.projects.update(viewer, _project_id(input), input.name, input.context)
+        project = await engine.projects.update(
+            viewer, _project_id(input), input.name, input.context, input.base_version
+        )
         return ProjectPayload(project=Project(row=project))
 
     @mutation

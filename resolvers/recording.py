@@ -9,8 +9,8 @@ import strawberry
 from pydantic import ValidationError
 from strawberry import ID
 
-from antiphon.engine.refusal import Code, Refusal
-from antiphon.engine.text import storable_json
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.text import storable_json
 from antiphon.resolvers.fields import mutation
 from antiphon.schema import recording as given
 from antiphon.schema.context import Context, Info

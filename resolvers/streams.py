@@ -4,7 +4,7 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.events import Event
+from antiphon.engine.core.events import Event
 from antiphon.resolvers.fields import subscription
 from antiphon.schema.context import Info
 from antiphon.schema.conversation import Conversation

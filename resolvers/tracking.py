@@ -4,7 +4,7 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.projects import joined_project
+from antiphon.engine.accounts import access
 from antiphon.resolvers.fields import mutation
 from antiphon.schema import recording as given
 from antiphon.schema.context import Context, Info
@@ -25,7 +25,7 @@ class Query:
     @field
     def trackers(self, info: Info) -> list[str]:
         """The outside trackers that the operator lets the viewer attach to a project."""
-        return info.context.engine.tracking.offered_to(info.context.viewer)
+        return access.trackers_for(info.context.engine.settings, info.context.viewer)
 
     @field
     async def runs(
@@ -83,5 +83,5 @@ class Mutation:
 
 async def _open(context: Context, project_id: ID) -> tuple[Origin, object]:
     """The project's tracker, and what tells its cursors from another's."""
-    project = await joined_project(context.viewer, Project.decode(project_id))
+    project = await access.joined_project(context.viewer, Project.decode(project_id))
     return await origin_of(context, project), (project.id, project.tracker, project.tracker_scope)

@@ -4,7 +4,8 @@ from uuid import UUID
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.agents import AgentFields, visible_agents
+from antiphon.engine.accounts import access
+from antiphon.engine.projects.agents import AgentFields
 from antiphon.models import agents
 from antiphon.schema.context import Context, Info
 from antiphon.schema.describe import attribute, column, field, input_type, object_type
@@ -27,7 +28,7 @@ class Agent(Node):
     @field
     def prompt(self) -> str | None:
         """Its instructions. Null for the operator's agents."""
-        return self.row.prompt if self.row.owner_id else None
+        return self.row.prompt if access.is_users_agent(self.row) else None
 
     @field
     def tools(self, info: Info) -> list[str]:
@@ -42,11 +43,11 @@ class Agent(Node):
     @field
     def is_editable(self) -> bool:
         """It is the viewer's own."""
-        return self.row.owner_id is not None
+        return access.is_users_agent(self.row)
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await visible_agents(context.viewer).get_or_none(id=row_id)
+        row = await access.find_visible(agents.Agent, context.viewer.id, row_id)
         return cls(row=row) if row else None
 
 

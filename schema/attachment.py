@@ -7,8 +7,8 @@ from uuid import UUID
 import strawberry
 from strawberry import ID, Maybe
 
-from antiphon.engine.attachments import AttachmentRequest
-from antiphon.engine.ids import public_id
+from antiphon.engine.conversations.attachments import AttachmentRequest
+from antiphon.engine.core.ids import public_id
 from antiphon.models import attachments
 from antiphon.models.attachments import AttachmentKind
 from antiphon.schema.context import Context

@@ -4,8 +4,8 @@ import asyncio
 
 from strawberry import ID
 
-from antiphon.engine.ids import public_id
-from antiphon.engine.tracking.ids import tracked_id
+from antiphon.engine.core.ids import public_id
+from antiphon.engine.projects.tracking.ids import tracked_id
 from antiphon.models import attachments
 from antiphon.models.attachments import AttachmentKind
 from antiphon.schema.attachment import Attachment

@@ -4,6 +4,7 @@ from uuid import UUID
 
 import strawberry
 
+from antiphon.engine.accounts import access
 from antiphon.models import agents, automations, conversations
 from antiphon.models.automations import FiringStatus, TriggerKind
 from antiphon.schema.agent import Agent
@@ -44,7 +45,7 @@ class Firing(Node):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await automations.Firing.get_or_none(id=row_id, automation__owner_id=context.viewer.id)
+        row = await access.find_visible(automations.Firing, context.viewer.id, row_id)
         return cls(row=row) if row else None
 
 
@@ -57,7 +58,10 @@ class Automation(Node):
     name: str = column("What to call it.")
     prompt: str = column("The message that it sends, with `${variables}`.")
     is_paused: bool = column("Its trigger does not set it off.")
-    problem: str | None = column("Why its last look at the tracker failed. It keeps trying.")
+    problem: str | None = column(
+        "Why the server paused it, as when its project was deleted. If it is not paused: why its last look "
+        "at the tracker failed, which it keeps trying."
+    )
     created_at: datetime = column("When it was made.")
 
     @field
@@ -92,5 +96,5 @@ class Automation(Node):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await automations.Automation.get_or_none(id=row_id, owner_id=context.viewer.id)
+        row = await access.find_visible(automations.Automation, context.viewer.id, row_id)
         return cls(row=row) if row else None

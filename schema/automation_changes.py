@@ -5,7 +5,7 @@ from uuid import UUID
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.automations.prompts import PROMPT_CHARACTERS, VARIABLES
+from antiphon.engine.integrations.automations.prompts import PROMPT_CHARACTERS, VARIABLES
 from antiphon.schema.automation import Automation, Firing
 from antiphon.schema.conversation_changes import CLIENT_KEY
 from antiphon.schema.describe import attribute, input_type, object_type

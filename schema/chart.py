@@ -5,9 +5,10 @@ import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
-from antiphon.engine.ids import row_id
-from antiphon.engine.tracking.ids import tracked_id
-from antiphon.engine.tracking.tools.charts import CHART
+from antiphon.engine.core.ids import row_id
+from antiphon.engine.core.payloads import ChartData
+from antiphon.engine.projects.tracking.ids import tracked_id
+from antiphon.engine.turns.tools.tracking.charts import CHART
 from antiphon.models.transcript import ItemKind
 from antiphon.schema.context import Info
 from antiphon.schema.describe import column, describe_enum, field, object_type
@@ -67,11 +68,11 @@ class Chart(Item):
 
     @cached_property
     def _chart(self) -> charts.Chart:
-        return CHART.validate_python(self.row.data)
+        return CHART.validate_python(ChartData.of(self.row).chart)
 
     @property
     def _project_id(self) -> UUID:
-        return row_id("project", self.row.data["project_id"])
+        return row_id("project", ChartData.of(self.row).project_id)
 
     @field
     def title(self) -> str:

@@ -6,9 +6,9 @@ from uuid import UUID
 import strawberry
 from strawberry.dataloader import DataLoader
 
+from antiphon.engine.conversations.history import inbox_sequence
+from antiphon.engine.core.refusal import Vanished
 from antiphon.engine.engine import Engine
-from antiphon.engine.history import inbox_sequence
-from antiphon.engine.refusal import Vanished
 from antiphon.models.accounts import User
 from antiphon.models.base import Row
 

@@ -5,9 +5,10 @@ from uuid import UUID
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.history import heading
-from antiphon.engine.ids import public_id
-from antiphon.engine.transcript import read_connections, read_items
+from antiphon.engine.accounts import access
+from antiphon.engine.conversations.history import heading
+from antiphon.engine.core.ids import public_id
+from antiphon.engine.core.transcript import read_connections, read_items
 from antiphon.models import agents, conversations, projects, transcript
 from antiphon.models.conversations import ConversationStatus, TitleSource
 from antiphon.schema.agent import Agent
@@ -183,7 +184,7 @@ class Conversation(Node):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await conversations.Conversation.get_or_none(id=row_id, owner_id=context.viewer.id)
+        row = await access.find_visible(conversations.Conversation, context.viewer.id, row_id)
         return cls(row=row) if row else None
 
 

@@ -5,8 +5,8 @@ from uuid import UUID
 
 from strawberry import ID
 
-from antiphon.engine.destination import Destination
-from antiphon.engine.refusal import Refusal
+from antiphon.engine.conversations.destination import Destination
+from antiphon.engine.core.refusal import Refusal
 from antiphon.models import conversations
 from antiphon.schema.agent import Agent
 from antiphon.schema.conversation import Conversation

@@ -1,7 +1,7 @@
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.ids import public_id
+from antiphon.engine.core.ids import public_id
 from antiphon.models import conversations
 from antiphon.schema.attachment import Attachment, load_attachments
 from antiphon.schema.context import Info

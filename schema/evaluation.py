@@ -7,7 +7,7 @@ import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
-from antiphon.engine.tracking.ids import tracked_id
+from antiphon.engine.projects.tracking.ids import tracked_id
 from antiphon.schema.context import Info
 from antiphon.schema.describe import argument, attribute, column, field, object_type
 from antiphon.schema.node import Node, Stored

@@ -2,8 +2,8 @@ from datetime import datetime
 
 from strawberry import ID
 
-from antiphon.engine import events
-from antiphon.engine.ids import public_id
+from antiphon.engine.core import events
+from antiphon.engine.core.ids import public_id
 from antiphon.models.inbox import NotificationKind
 from antiphon.schema.context import Info
 from antiphon.schema.conversation import Conversation

@@ -5,8 +5,9 @@ from uuid import UUID
 
 import strawberry
 
-from antiphon.engine.refusal import Vanished
-from antiphon.engine.transcript import open_texts
+from antiphon.engine.accounts import access
+from antiphon.engine.core.refusal import Vanished
+from antiphon.engine.core.transcript import open_texts
 from antiphon.models import transcript
 from antiphon.models.transcript import ItemKind, ItemStatus
 from antiphon.schema.context import Context, Info
@@ -49,7 +50,7 @@ class Item(Node):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> "Item | None":
-        row = await transcript.Item.get_or_none(id=row_id, conversation__owner_id=context.viewer.id)
+        row = await access.find_visible(transcript.Item, context.viewer.id, row_id)
         return item_of(row) if row else None
 
 

@@ -2,6 +2,7 @@
 
 from strawberry import ID
 
+from antiphon.engine.core.payloads import NoticeData, SummaryData, ToolCallData, UserMessageData
 from antiphon.models.transcript import ItemKind, ItemStatus, NoticeKind
 from antiphon.schema.attachment import Attachment, load_attachments
 from antiphon.schema.context import Info
@@ -14,6 +15,7 @@ describe_enum(
     "What a notice is about.",
     NETWORK_ACCESS_REVOKED="The user took back grants for `domains`.",
     REPLY_CUT_SHORT="The reply before it ended at the model's limit on output.",
+    PROMPT_CUT_SHORT="The model's server dropped part of the conversation from its last request.",
 )
 
 
@@ -27,17 +29,17 @@ class UserMessage(Item):
     @field
     async def attachments(self, info: Info) -> list[Attachment]:
         """The context that came with it."""
-        return await load_attachments(info.context, self.row.data["attachment_ids"])
+        return await load_attachments(info.context, UserMessageData.of(self.row).attachment_ids)
 
     @field
     def client_key(self) -> str | None:
         """The key that it was sent with, by which a client finds its optimistic copy."""
-        return self.row.data.get("client_key")
+        return UserMessageData.of(self.row).client_key
 
     @field
     def queued_message_id(self) -> ID | None:
         """The id it had in the queue, if it waited there."""
-        return QueuedMessage.encode(self.row.id) if self.row.data["was_queued"] else None
+        return QueuedMessage.encode(self.row.id) if UserMessageData.of(self.row).was_queued else None
 
 
 @object_type
@@ -76,12 +78,12 @@ class ToolCall(Item):
     @field
     def name(self) -> str:
         """The tool's name."""
-        return str(self.row.data["name"])
+        return ToolCallData.of(self.row).name
 
     @field
     def arguments(self) -> str:
         """As the model wrote them: JSON text, unless the model erred."""
-        return str(self.row.data["arguments"])
+        return ToolCallData.of(self.row).arguments
 
     @field
     async def text(self, info: Info) -> str:
@@ -99,12 +101,12 @@ class Notice(Item):
     @field
     def kind(self) -> NoticeKind:
         """What it is about."""
-        return NoticeKind(self.row.data["kind"])
+        return NoticeData.of(self.row).kind
 
     @field
     def domains(self) -> list[str]:
         """The domains that it concerns, if any."""
-        return list(self.row.data["domains"])
+        return list(NoticeData.of(self.row).domains)
 
 
 @object_type
@@ -117,4 +119,4 @@ class Summary(Item):
     @field
     def through_position(self) -> int:
         """The position of the last item that it stands in for."""
-        return int(self.row.data["through"])
+        return SummaryData.of(self.row).through

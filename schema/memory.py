@@ -5,7 +5,7 @@ from uuid import UUID
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.memories import visible_memories
+from antiphon.engine.accounts import access
 from antiphon.models import memories, projects
 from antiphon.schema.context import Context, Info
 from antiphon.schema.describe import attribute, column, field, input_type, object_type
@@ -23,6 +23,7 @@ class Memory(Node):
     name: str = column("Unique among the viewer's personal memories, or within its project.")
     description: str = column("One line that says when it matters.")
     text: str = column("What to remember.")
+    version: int = column("Rises with every change.")
     created_at: datetime = column("When it was first saved.")
     updated_at: datetime = column("When it last changed.")
 
@@ -34,7 +35,7 @@ class Memory(Node):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await visible_memories(context.viewer).get_or_none(id=row_id)
+        row = await access.find_visible(memories.Memory, context.viewer.id, row_id)
         return cls(row=row) if row else None
 
 
@@ -56,6 +57,11 @@ class UpdateMemoryInput:
     name: str | None = attribute("Up to 255 characters.", default=None)
     description: str | None = attribute("One line that says when it matters.", default=None)
     text: str | None = attribute("What to remember.", default=None)
+    base_version: int | None = attribute(
+        "The `version` that the change started from. If the memory has changed since, it is refused with "
+        "VERSION_CHANGED. Left out, it overwrites.",
+        default=None,
+    )
 
 
 @input_type

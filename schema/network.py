@@ -4,6 +4,7 @@ from uuid import UUID
 
 import strawberry
 
+from antiphon.engine.accounts import access
 from antiphon.models import network, transcript
 from antiphon.schema.context import Context, Info, grouped
 from antiphon.schema.describe import column, field, object_type
@@ -33,7 +34,7 @@ class NetworkGrant(Node):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await network.Grant.get_or_none(id=row_id, conversation__owner_id=context.viewer.id)
+        row = await access.find_visible(network.Grant, context.viewer.id, row_id)
         return cls(row=row) if row else None
 
 
@@ -56,7 +57,7 @@ class NetworkEvent(Node):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await network.ConnectionRecord.get_or_none(id=row_id, conversation__owner_id=context.viewer.id)
+        row = await access.find_visible(network.ConnectionRecord, context.viewer.id, row_id)
         return cls(row=row) if row else None
 
 

@@ -5,7 +5,7 @@ from uuid import UUID
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.ids import public_id, row_id, split_id
+from antiphon.engine.core.ids import public_id, row_id, split_id
 from antiphon.schema.context import Context
 from antiphon.schema.describe import field, interface
 

@@ -11,7 +11,7 @@ from uuid import UUID
 import strawberry
 from tortoise.queryset import QuerySet
 
-from antiphon.engine.refusal import Code, Refusal
+from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.models.base import Row
 from antiphon.schema.context import Context
 from antiphon.schema.describe import argument, attribute, field, object_type

@@ -2,7 +2,7 @@ from typing import Self
 
 from strawberry import ID
 
-from antiphon.engine.refusal import Code, Refusal
+from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.schema.describe import attribute, describe_enum, object_type
 
 describe_enum(
@@ -22,6 +22,7 @@ describe_enum(
     ALREADY_RESOLVED="The request was answered or cancelled before.",
     DOMAIN_NOT_REQUESTED="The agent did not ask for this domain.",
     UNAVAILABLE="A service that this needs, such as a tracker, is down. Try again later.",
+    VERSION_CHANGED="The project's context or the memory is no longer at `baseVersion`.",
 )
 
 

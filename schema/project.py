@@ -5,8 +5,8 @@ from uuid import UUID
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.ids import public_id
-from antiphon.engine.projects import joined_projects
+from antiphon.engine.accounts import access
+from antiphon.engine.core.ids import public_id
 from antiphon.models import projects
 from antiphon.schema.context import Context, Info, grouped
 from antiphon.schema.describe import attribute, column, field, input_type, object_type
@@ -54,7 +54,7 @@ class Project(Node, ProjectTracking):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await joined_projects(context.viewer).get_or_none(id=row_id)
+        row = await access.find_visible(projects.Project, context.viewer.id, row_id)
         return cls(row=row) if row else None
 
 
@@ -85,6 +85,11 @@ class UpdateProjectInput(ProjectInput):
     name: str | None = attribute("Up to 255 characters.", default=None)
     context: str | None = attribute(
         "What agents should know in every conversation of the project.", default=None
+    )
+    base_version: int | None = attribute(
+        "The `contextVersion` that the change started from. If the context has changed since, it is refused "
+        "with VERSION_CHANGED. Left out, it overwrites.",
+        default=None,
     )
 
 

@@ -4,6 +4,7 @@ from uuid import UUID
 
 import strawberry
 
+from antiphon.engine.accounts import access
 from antiphon.models import conversations
 from antiphon.schema.attachment import Attachment, load_attachments
 from antiphon.schema.context import Context, Info, grouped
@@ -30,9 +31,7 @@ class QueuedMessage(Node):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await conversations.QueuedMessage.get_or_none(
-            id=row_id, conversation__owner_id=context.viewer.id
-        )
+        row = await access.find_visible(conversations.QueuedMessage, context.viewer.id, row_id)
         return cls(row=row) if row else None
 
 

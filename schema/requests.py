@@ -2,8 +2,9 @@
 
 from enum import Enum, auto
 
-from antiphon.engine.refusal import Vanished
-from antiphon.engine.transcript import read_items
+from antiphon.engine.core.payloads import ApprovalData, NetworkRequestData, QuestionData, RequestData
+from antiphon.engine.core.refusal import Vanished
+from antiphon.engine.core.transcript import read_items
 from antiphon.models.transcript import ItemKind, ItemStatus
 from antiphon.schema.context import Info
 from antiphon.schema.describe import describe_enum, field, interface, object_type
@@ -56,12 +57,12 @@ class PendingRequest(Item):
     @field
     def prompt(self) -> str:
         """What is asked, in words: enough to show a kind of request that the client does not know."""
-        return str(self.row.data["prompt"])
+        return RequestData.of(self.row).prompt
 
     @field
     async def tool_call(self, info: Info) -> ToolCall:
         """The call that it came from."""
-        position = self.row.data["call"]
+        position = RequestData.of(self.row).call
         rows = await info.context.load(read_items, (self.row.conversation_id, range(position, position + 1)))
         if not rows:
             raise Vanished
@@ -80,7 +81,7 @@ class Question(PendingRequest):
     @field
     def options(self) -> list[str]:
         """Suggested answers. Any other text will do too."""
-        return list(self.row.data["options"])
+        return list(QuestionData.of(self.row).options)
 
     @field
     def state(self) -> QuestionState:
@@ -90,7 +91,7 @@ class Question(PendingRequest):
     @field
     def answer(self) -> str | None:
         """Null unless it was answered."""
-        return self.row.data.get("answer")
+        return QuestionData.of(self.row).answer
 
 
 @object_type
@@ -102,22 +103,24 @@ class NetworkRequest(PendingRequest):
     @field
     def reason(self) -> str:
         """Why, in the agent's words."""
-        return str(self.row.data["reason"])
+        return NetworkRequestData.of(self.row).reason
 
     @field
     def domains(self) -> list[str]:
         """Lower-case ASCII host names, as they will be matched."""
-        return list(self.row.data["domains"])
+        return list(NetworkRequestData.of(self.row).domains)
 
     @field
     def granted_domains(self) -> list[str]:
         """Those that the user granted, whether or not they were revoked since."""
-        return list(self.row.data.get("granted", ()))
+        return list(NetworkRequestData.of(self.row).granted or ())
 
     @field
     def decision(self) -> NetworkDecision:
         """Where it stands."""
-        return NetworkDecision[self.unanswered() or ("GRANTED" if self.row.data["granted"] else "DENIED")]
+        return NetworkDecision[
+            self.unanswered() or ("GRANTED" if NetworkRequestData.of(self.row).granted else "DENIED")
+        ]
 
 
 @object_type
@@ -130,5 +133,5 @@ class Approval(PendingRequest):
     def decision(self) -> ApprovalDecision:
         """Where it stands."""
         return ApprovalDecision[
-            self.unanswered() or ("APPROVED" if self.row.data["is_approved"] else "REJECTED")
+            self.unanswered() or ("APPROVED" if ApprovalData.of(self.row).is_approved else "REJECTED")
         ]

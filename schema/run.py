@@ -6,7 +6,7 @@ from typing import Annotated
 import strawberry
 from strawberry.scalars import JSON
 
-from antiphon.engine.refusal import Code, Refusal
+from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.schema.describe import argument, attribute, column, describe_enum, field, object_type
 from antiphon.schema.node import Node
 from antiphon.schema.tracked import Tracked, answer

@@ -1,6 +1,6 @@
 import strawberry
 
-from antiphon.engine.search.hits import Hit
+from antiphon.engine.conversations.search import Hit
 from antiphon.schema.conversation import Conversation
 from antiphon.schema.describe import attribute, field, object_type
 from antiphon.schema.item import Item, item_cursors, item_of

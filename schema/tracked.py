@@ -10,11 +10,11 @@ from uuid import UUID
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.ids import public_id
-from antiphon.engine.projects import joined_projects
-from antiphon.engine.refusal import Refusal, not_found
-from antiphon.engine.tracking.ids import Reference, reference, tracked_id
-from antiphon.engine.tracking.sources import refusing_outages
+from antiphon.engine.accounts import access
+from antiphon.engine.core.ids import public_id
+from antiphon.engine.core.refusal import Refusal, not_found
+from antiphon.engine.projects.tracking.ids import Reference, reference, tracked_id
+from antiphon.engine.projects.tracking.sources import refusing_outages
 from antiphon.models.projects import Project
 from antiphon.schema.context import Context
 from antiphon.schema.describe import field
@@ -89,7 +89,9 @@ class _Wanted(NamedTuple):
 async def _fetch_all(wanted: list[_Wanted]) -> list[Any]:
     """Each tracker is asked once for each type. One that is down fails only those who asked it."""
     context = wanted[0].context
-    projects = await joined_projects(context.viewer).filter(id__in={each.project_id for each in wanted})
+    projects = await access.visible(Project, context.viewer.id).filter(
+        id__in={each.project_id for each in wanted}
+    )
     groups: defaultdict[tuple[UUID | None, type[Tracked]], set[str]] = defaultdict(set)
     for each in wanted:
         groups[each.project_id, each.node_type].add(each.key)

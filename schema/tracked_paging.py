@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from antiphon.engine.refusal import Code, Refusal
+from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.schema.context import Context
 from antiphon.schema.paging import Connection, Edge, PageInfo, page_size
 from antiphon.schema.tracked import answer

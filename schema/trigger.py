@@ -4,8 +4,8 @@ from enum import StrEnum, auto
 
 import strawberry
 
-from antiphon.engine.automations import service
-from antiphon.engine.refusal import Code, Refusal
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.integrations.automations import service
 from antiphon.models import automations
 from antiphon.models.automations import TriggerKind
 from antiphon.schema.describe import (

@@ -4,6 +4,7 @@ from uuid import UUID
 
 import strawberry
 
+from antiphon.engine.accounts import access
 from antiphon.models import transcript
 from antiphon.models.transcript import Rating, TurnStatus
 from antiphon.schema.context import Context
@@ -63,5 +64,5 @@ class Turn(Node):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await transcript.Turn.get_or_none(id=row_id, conversation__owner_id=context.viewer.id)
+        row = await access.find_visible(transcript.Turn, context.viewer.id, row_id)
         return cls(row=row) if row else None

@@ -4,7 +4,7 @@ from uuid import UUID
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.transcript import read_items
+from antiphon.engine.core.transcript import read_items
 from antiphon.schema.context import Info
 from antiphon.schema.describe import attribute, field, object_type
 from antiphon.schema.memory import Memory

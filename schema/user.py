@@ -3,7 +3,8 @@ from uuid import UUID
 
 import strawberry
 
-from antiphon.engine.history import unread_count
+from antiphon.engine.accounts import access
+from antiphon.engine.conversations.history import unread_count
 from antiphon.models import accounts, automations, webhooks
 from antiphon.schema.automation import Automation
 from antiphon.schema.context import Context, Info
@@ -31,16 +32,17 @@ class User(Node):
     async def automations(self, info: Info, first: First = 50, after: After = None) -> Connection[Automation]:
         """The prompts that run by themselves for this user, the newest first."""
         return await newest_first(
-            info.context, automations.Automation.filter(owner_id=self.row.id), Automation, first, after
+            info.context, access.visible(automations.Automation, self.row.id), Automation, first, after
         )
 
     @field
     async def webhooks(self, info: Info, first: First = 50, after: After = None) -> Connection[Webhook]:
         """The URLs that are sent this user's notifications, the newest first."""
         return await newest_first(
-            info.context, webhooks.Webhook.filter(owner_id=self.row.id), Webhook, first, after
+            info.context, access.visible(webhooks.Webhook, self.row.id), Webhook, first, after
         )
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        return cls(row=context.viewer) if row_id == context.viewer.id else None
+        row = await access.find_visible(accounts.User, context.viewer.id, row_id)
+        return cls(row=row) if row else None

@@ -5,7 +5,8 @@ from uuid import UUID
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.ids import public_id
+from antiphon.engine.accounts import access
+from antiphon.engine.core.ids import public_id
 from antiphon.models import webhooks
 from antiphon.models.webhooks import DeliveryStatus
 from antiphon.schema.context import Context, Info
@@ -49,7 +50,7 @@ class Delivery(Node):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await webhooks.Delivery.get_or_none(id=row_id, webhook__owner_id=context.viewer.id)
+        row = await access.find_visible(webhooks.Delivery, context.viewer.id, row_id)
         return cls(row=row) if row else None
 
 
@@ -70,7 +71,7 @@ class Webhook(Node):
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
-        row = await webhooks.Webhook.get_or_none(id=row_id, owner_id=context.viewer.id)
+        row = await access.find_visible(webhooks.Webhook, context.viewer.id, row_id)
         return cls(row=row) if row else None
 
 

@@ -2,7 +2,7 @@ import asyncio
 from datetime import datetime
 from uuid import UUID
 
-from antiphon.engine.ids import public_id
+from antiphon.engine.core.ids import public_id
 from antiphon.schema.context import Context
 from antiphon.schema.describe import attribute, object_type
 

@@ -19,6 +19,7 @@ pytest.register_assert_rewrite("tests.production.formats")
 def pytest_addoption(parser):
     # Tortoise caches SQL for the whole process, so each database takes a run of its own.
     parser.addoption("--database", choices=["sqlite", "postgres"], default="sqlite")
+    parser.addoption("--real-servers", action="store_true", help="Also test against llama.cpp and Ollama.")
 
 
 def pytest_configure():
@@ -33,6 +34,8 @@ def pytest_collection_modifyitems(config, items):
 
     def belongs(item):
         marks = {mark.name for mark in item.iter_markers()}
+        if "real_servers" in marks and not config.option.real_servers:
+            return False
         if is_postgres:
             return "postgres" in marks or ("place" in item.fixturenames and not marks & {"once", "sqlite"})
         return "postgres" not in marks

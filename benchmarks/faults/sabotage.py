@@ -1,8 +1,9 @@
 """Bugs to plant in the servers, to show that the checks find them. Each runs in a server's process."""
 
-from antiphon.engine import change, feeds, receipts, status
-from antiphon.engine.events import TurnChanged
-from antiphon.engine.waiting import waiting
+from antiphon.engine.conversations import feeds, receipts, status
+from antiphon.engine.conversations.queue_rows import waiting
+from antiphon.engine.core import change
+from antiphon.engine.core.events import TurnChanged
 from antiphon.models.transcript import Item, ItemKind
 
 

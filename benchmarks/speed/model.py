@@ -110,6 +110,9 @@ class Connection(asyncio.Protocol):
     def data_received(self, data):
         self._received += data
         head, gap, body = self._received.partition(b"\r\n\r\n")
+        if gap and head.startswith(b"GET "):  # Antiphon asks for the model's window.
+            self._transport.close()
+            return
         if not gap or len(body) < int(re.search(rb"(?i)content-length: *(\d+)", head)[1]):
             return
         self._received = b""

@@ -209,3 +209,14 @@ def test_usage_adds_up_over_steps_and_turns(ada, model):
     )
     size, used, fraction = window["conversation"]["contextWindow"].values()
     assert (used, fraction) == (401, 401 / size)
+
+
+def test_a_message_that_turns_out_to_be_reasoning_becomes_a_reasoning_item(ada, model):
+    chat = ada.start("A")
+    call = model.next_call()
+    call.say("Let me see.")
+    chat.until_said("Let me see.")
+    call.reply("</think>\n\nYes.")
+
+    shown = [(item["__typename"], item["text"]) for item in chat.until_status("IDLE").items()[1:]]
+    assert shown == [("Reasoning", "Let me see."), ("AgentMessage", "Yes.")]

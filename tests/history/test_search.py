@@ -1,7 +1,7 @@
 import pytest
 
-from antiphon.engine.search.hits import FIRST_ENTRIES_A_HIT
-from antiphon.engine.search.index import FEW_COMPLETIONS
+from antiphon.engine.conversations.search import FIRST_ENTRIES_A_HIT
+from antiphon.engine.storage.search_index import FEW_COMPLETIONS
 
 SEARCH = """query ($query: String!, $first: Int! = 20, $after: String, $project: ID) {
     searchConversations(query: $query, first: $first, after: $after, projectId: $project) {

@@ -38,6 +38,16 @@ def test_a_title_loses_its_wrapping(ada, model):
         ("Hmm</think>**Title:** « Pics de perte »", "Pics de perte"),
         ("「損失の急増」", "損失の急増"),
         ('"A" and then "B"', '"A" and then "B"'),
+        ("```text\nLoss spikes\n```", "Loss spikes"),
+        ("```Loss spikes```", "Loss spikes"),
+        ('Here it is:\n```json\n{\n  "title": "Loss spikes",\n  "language": "en"\n}\n```', "Loss spikes"),
+        ('["Loss spikes"]', "Loss spikes"),
+        ("Sure! Here is a short title:\n\n**Loss spikes**", "Loss spikes"),
+        ("Sure, here's a title for it: Loss spikes", "Loss spikes"),
+        ("Happy to help.\nLoss spikes\nI hope it fits!", "Loss spikes"),
+        ("Voici le titre :\n- Pics de perte", "Pics de perte"),
+        ("Python: loss spikes", "Python: loss spikes"),
+        ("[WIP] Loss spikes", "[WIP] Loss spikes"),
         ("word " * 50, "word " * 19 + "word…"),
     ]:
         chat = ada.start("A")
@@ -45,7 +55,9 @@ def test_a_title_loses_its_wrapping(ada, model):
         assert titled(chat) == (title, "GENERATED")
 
 
-@pytest.mark.parametrize("reply", [None, "<think>never ends", '""', "..."])
+@pytest.mark.parametrize(
+    "reply", [None, "<think>never ends", '""', "...", "```\n```", '{"a": 1, "b": 2}', "Here is a title:"]
+)
 def test_the_excerpt_stands_in_for_a_title_that_failed_or_is_unusable(ada, model, reply):
     chat = ada.start(LONG)
     call = model.next_plain_call()

@@ -1,10 +1,13 @@
 """An MCP server on the official SDK. With a port it serves streamable HTTP, else stdio."""
 
+import io
 import os
 import sys
 
 import anyio
+import PIL.Image
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context, Image
 
 server = MCPServer("lab", log_level="ERROR")
 deleted = []
@@ -36,6 +39,19 @@ async def hang() -> str:
 @server.tool()
 def crash() -> str:
     os._exit(1)
+
+
+@server.tool()
+def plot() -> Image:
+    picture = io.BytesIO()
+    PIL.Image.new("RGB", (4, 4), "teal").save(picture, "PNG")
+    return Image(data=picture.getvalue(), format="png")
+
+
+@server.tool()
+def whoami(context: Context) -> str:
+    headers = context.request_context.request.headers
+    return " ".join(f"{name}={value}" for name, value in headers.items() if name.startswith("x-"))
 
 
 if __name__ == "__main__":

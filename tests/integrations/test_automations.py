@@ -4,12 +4,12 @@ from datetime import datetime
 import httpx
 import pytest
 
-from antiphon.engine.automations.schedules import next_time
+from antiphon.engine.integrations.automations.schedules import next_time
 from tests.support.storage import sql
 from tests.support.waiting import eventually
 
 AUTOMATION = """query ($id: ID!) { node(id: $id) { ... on Automation {
-    nextFiringAt isPaused project { id } trigger { summary ... on HttpTrigger { url } }
+    nextFiringAt isPaused problem project { id } trigger { summary ... on HttpTrigger { url } }
     firings { nodes { status error cause conversation { id } } }
 } } }"""
 YEARLY = {"schedule": {"cron": "0 9 1 1 *", "timeZone": "Asia/Tokyo"}}

@@ -96,3 +96,23 @@ def test_projects_page_newest_first(ada):
     second = ada.query(query, after=first["pageInfo"]["endCursor"])["projects"]
 
     assert [node["name"] for node in first["nodes"] + second["nodes"]] == ["C", "B", "A"]
+
+
+def test_an_edit_from_a_stale_version_is_refused_and_overwrites_nothing(ada, bob, project):
+    memory = ada.do("createMemory", projectId=project, name="gpu", text="A100")["memory"]
+    assert (
+        bob.do("updateProject", projectId=project, context="Bob's", baseVersion=1)["project"][
+            "contextVersion"
+        ]
+        == 2
+    )
+    edit = {"memoryId": memory["id"], "baseVersion": memory["version"]}
+    assert bob.do("updateMemory", text="H100", **edit)["memory"]["version"] == 2
+
+    assert (
+        ada.refusal("updateProject", projectId=project, context="Ada's", baseVersion=1) == "VERSION_CHANGED"
+    )
+    assert ada.refusal("updateMemory", text="V100", **edit) == "VERSION_CHANGED"
+
+    assert ada.do("updateProject", projectId=project)["project"]["context"] == "Bob's"
+    assert ada.do("updateMemory", memoryId=memory["id"])["memory"]["text"] == "H100"

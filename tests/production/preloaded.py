@@ -14,7 +14,7 @@ from antiphon.resolvers.roots import build_schema
 from antiphon.settings.model import ModelSettings
 
 
-async def rehearse_a_model():
+async def warm_up_a_model():
     """Opening one sends nothing."""
     settings = ModelSettings(name="unused", url="http://model.test/v1")
     async with open_model(settings, tick_seconds=1, cache_dir=Path()):
@@ -25,6 +25,6 @@ for package in ("antiphon.server.routes", "antiphon.engine.storage", "tortoise.m
     for module in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
         importlib.import_module(module.name)
 build_schema()
-asyncio.run(rehearse_a_model())
+asyncio.run(warm_up_a_model())
 gc.freeze()
 app = antiphon.cli.main.app

@@ -52,7 +52,7 @@ def test_what_a_release_stored_opens_reads_the_same_and_goes_on(
     waiting = ada.follow(chats["waiting"])
     ada.do("answerQuestion", questionId=waiting.request["id"], answer="That")
     asked, answered = waiting.until_status("IDLE").said[-2:]
-    assert (asked, answered.splitlines()[-1]) == ("Later", "Later")  # The echo begins with ada's memories.
+    assert (asked, answered[-5:]) == ("Later", "Later")  # The echo can begin with ada's memories.
     [hit] = ada.query(SEARCH, query="later")["searchConversations"]["nodes"]
     assert hit["conversation"]["id"] == waiting.id
 

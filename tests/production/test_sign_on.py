@@ -4,7 +4,7 @@ import jwt
 import pytest
 
 from tests.production.forked import antiphon
-from tests.production.identity_provider import AUDIENCE, IdentityProvider
+from tests.production.identity_provider import AUDIENCE, ISSUER, IdentityProvider
 
 VIEWER = "{ viewer { id name } }"
 
@@ -128,3 +128,33 @@ def test_deleting_a_user_ends_their_work_and_leaves_a_shared_project(server, pro
     assert shared == {"id": project, "members": [{"name": "bob"}]}
     assert kept.check().state
     assert "user" in antiphon("user", "delete", "grace", "--yes", **place).stderr
+
+
+@pytest.mark.once
+def test_the_log_says_once_which_claim_failed_and_what_was_expected(viewer, provider, caplog):
+    tokens = [
+        provider.token(aud="account"),
+        provider.token(iss=f"{ISSUER}/"),
+        provider.token(aud=None),
+        provider.token(exp=1),
+    ]
+
+    for token in tokens * 2:
+        viewer(token)
+
+    assert [message.removeprefix("A sign-on token was refused: ") for message in caplog.messages] == [
+        "its `aud` is 'account', but `sso.audience` is 'antiphon'.",
+        "its `iss` is 'https://id.test/', but `sso.issuer` is 'https://id.test'.",
+        "its `aud` is missing, but `sso.audience` is 'antiphon'.",
+        "its `exp` has passed.",
+    ]
+
+
+@pytest.mark.once
+def test_a_user_with_no_user_name_is_named_by_an_address_that_the_provider_checked(viewer, provider):
+    def name(subject, **claims):
+        return viewer(provider.token(sub=subject, preferred_username=None, email="g@team.test", **claims))[
+            "name"
+        ]
+
+    assert (name("1044", email_verified=False), name("1055", email_verified=True)) == ("1044", "g@team.test")

@@ -103,6 +103,10 @@ def test_a_spent_quota_is_not_retried(server, model):
         ("compatible", 400, "The prompt (length 9) is longer than the maximum model length of 8.", None),
         ("compatible", 400, "request (9 tokens) exceeds the available context size (8 tokens)", None),
         ("compatible", 500, "the input length exceeds the context length", None),
+        ("compatible", 400, "The tokens to keep are too many (n_keep: 9000 >= n_ctx: 4096).", None),
+        ("compatible", 429, "Request too large on tokens per min (TPM): Limit 30000, Requested 41000.", None),
+        ("compatible", 413, "On tokens per minute (TPM): Limit 6000, Requested 7000", "rate_limit_exceeded"),
+        ("compatible", 413, "<html><h1>413 Payload Exceeds Limit</h1></html>", None),
     ],
 )
 def test_an_overflow_is_told_from_other_failures(server, model, status, message, code):
@@ -126,3 +130,42 @@ def test_a_password_in_the_url_signs_in_and_is_not_shown(server, connect):
     failure = failure_of(connect(url=server.url.replace("//", "//me:hun%40ter2@"), api_key=None))
     assert server.calls[0].headers["Authorization"] == "Basic " + b64encode(b"me:hun@ter2").decode()
     assert "ter2" not in failure
+
+
+@only("compatible")
+def test_a_request_that_fits_the_limit_on_tokens_a_minute_waits_its_turn(server, model):
+    message = "Rate limit reached on tokens per min (TPM): Limit 30000, Used 29000, Requested 2000."
+    server.on_turn = in_turn(lambda call: call.fail(429, message), reply)
+    assert text_in(model.ask()) == "Fine."
+
+
+@only("compatible")
+@pytest.mark.parametrize(
+    ("status", "error", "shown"),
+    [
+        (403, {"message": "Country, region, or territory not supported"}, "territory not supported"),
+        (
+            403,
+            {"message": f"The key {KEY[:9]}***{KEY[-4:]} may not use qwen3"},
+            "The key *** may not use qwen3",
+        ),
+        (
+            403,
+            {"message": "Flagged", "metadata": {"reasons": ["violence"], "flagged_input": "x"}},
+            "violence",
+        ),
+        (400, {"message": "Provider returned error", "metadata": {"raw": "No tools here"}}, "No tools here"),
+        (
+            400,
+            {
+                "message": "Provider returned error",
+                "metadata": {"raw": '{"error": {"message": "Bad top_k"}}'},
+            },
+            ": Bad top_k",
+        ),
+    ],
+)
+def test_the_cause_of_a_refusal_is_shown(server, model, status, error, shown):
+    server.on_turn = lambda call: call.answer(status, {"error": error})
+    failure = failure_of(model)
+    assert (shown in failure, "refused the API key" in failure) == (True, False), failure

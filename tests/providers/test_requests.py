@@ -4,7 +4,6 @@ from base64 import b64encode
 
 import pytest
 
-from antiphon.agent.model import ModelError
 from antiphon.agent.prompt import AgentEntry, Called, Picture, Said, Thought, UserEntry
 from tests.providers.driving import HELLO, as_entry, in_turn, only, reply, text_in
 from tests.support.wire_formats.wire import SIGNATURE
@@ -118,21 +117,31 @@ def test_pictures_reach_the_model_unless_it_cannot_see(server, connect):
 
 
 @only("compatible")
-@pytest.mark.parametrize("refusal", [(400, "Bad content"), (500, "image input is not supported")])
-def test_a_model_that_refuses_pictures_is_told_of_them_from_then_on(server, model, refusal):
-    server.on_turn = lambda call: call.fail(*refusal) if PIXELS in sent(call) else reply(call)
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        (400, "Bad content"),
+        (500, "image input is not supported"),
+        (500, "It crashed"),
+        (413, "Too big"),
+        (400, "content_filter"),
+    ],
+)
+def test_a_request_whose_picture_is_refused_goes_without_it_and_no_other_does(server, connect, refusal):
+    model = connect(retries=0)
+    server.on_turn = in_turn(lambda call: call.fail(*refusal), reply, reply)
     assert text_in(model.ask(PICTURED)) == text_in(model.ask(PICTURED)) == "Fine."
-    assert [PIXELS in sent(call) for call in server.calls] == [True, False, False]
+    assert [PIXELS in sent(call) for call in server.calls] == [True, False, True]
 
 
 @only("compatible")
-def test_other_refusals_do_not_make_a_model_blind(server, model):
-    def refuse(call):
-        call.fail(400)
+def test_an_old_picture_that_is_refused_does_not_hide_the_newest(server, model):
+    server.on_turn = lambda call: call.fail(400) if PIXELS in sent(call) else reply(call)
+    model.ask(PICTURED, AgentEntry([Said("Hm")]), UserEntry("This?", [Picture("b.png", "image/png", b"new")]))
+    assert [b64encode(b"new").decode() in sent(call) for call in server.calls] == [True, True]
 
-    server.on_turn = in_turn(refuse, refuse, reply, refuse, reply, reply)
-    with pytest.raises(ModelError):
-        model.ask(PICTURED)
-    for _ in range(3):
-        model.ask(PICTURED)
-    assert [PIXELS in sent(call) for call in server.calls] == [True, False, True, True, False, True]
+
+def test_a_picture_in_a_result_reaches_the_model(server, model):
+    server.on_turn = reply
+    model.ask(HELLO, AgentEntry([Called("a", "shell", "{}", "Drawn", pictures=PICTURED.pictures)]))
+    assert (server.calls[0].tool_results, PIXELS in sent(server.calls[0])) == (["Drawn"], True)

@@ -59,10 +59,13 @@ with mlflow.start_span("answer", span_type="CHAIN") as outer:
 mlflow.set_experiment("sums")
 with mlflow.start_run(run_name="always four"):
     mlflow.genai.evaluate(CASES, predict_fn=lambda question: "4", scorers=[exact, broken])
-with mlflow.start_run(run_name="recorded"):
+with mlflow.start_run(run_name="recorded") as run:
     answers = ["5", "6", "10"]
     recorded = [case | {"outputs": answer} for case, answer in zip(CASES, answers, strict=True)]
     mlflow.genai.evaluate(recorded, scorers=[exact])
+# This is how clients before 3.11 marked an evaluation.
+mlflow.MlflowClient().delete_tag(run.info.run_id, "mlflow.runType")
+mlflow.MlflowClient().set_tag(run.info.run_id, "mlflow.run.isEval", "true")
 with mlflow.start_run(run_name="not an evaluation"):
     pass
 mlflow.flush_trace_async_logging()

@@ -61,7 +61,7 @@ def filled_mlflow_server(folder):
         port = unused.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
     (folder / "auth.ini").write_text(
-        f"[mlflow]\ndefault_permission = READ\ndatabase_uri = sqlite:///{folder}/auth.db\n"
+        f"[mlflow]\ndefault_permission = NO_PERMISSIONS\ndatabase_uri = sqlite:///{folder}/auth.db\n"
         f"admin_username = {USERNAME}\nadmin_password = {PASSWORD}\nauth_cache_ttl_seconds = 3600\n"
     )
     environment = {

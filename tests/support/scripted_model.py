@@ -56,10 +56,16 @@ class Call:
         if self._has_started:
             self.send(self._wire.error_event(error), is_last=True)
             return
-        content = json.dumps(error).encode()
-        fields = {"Content-Type": "application/json", "Content-Length": len(content), **(headers or {})}
+        self.answer(status, error, headers)
+
+    def answer(self, status, body, headers=None):
+        """Any JSON, in place of a stream."""
         self._has_started = self._has_ended = True
-        self.connection.write(_head(status, fields) + content)
+        self.connection.write(_json_response(status, body, headers))
+
+    def delta(self, **fields):
+        """Any delta, in the chat-completions format."""
+        self.send(self._wire.delta(fields))
 
     def drop(self):
         self.connection.cut()
@@ -91,6 +97,8 @@ class ScriptedModel:
         self.calls = []
         self.on_turn = None
         self.on_plain = lambda call: call.reply("A title")
+        self.pages = {}
+        """The JSON that a GET of each path answers."""
         self._wire = wire
         self._turns = queue.SimpleQueue()
         self._plain = queue.SimpleQueue()
@@ -142,6 +150,9 @@ class ScriptedModel:
 
     def _serve(self, connection):
         for path, headers, body in connection.requests():
+            if body is None:
+                connection.write(_json_response(200 if path in self.pages else 404, self.pages.get(path)))
+                continue
             call = Call(connection, self._wire, path, headers, body)
             self.calls.append(call)
             script, waiting = (self.on_turn, self._turns) if call.tool_names else (self.on_plain, self._plain)
@@ -169,10 +180,10 @@ class _Connection:
         with suppress(OSError), self._socket, self._socket.makefile("rb") as reader:
             while (line := reader.readline()).endswith(b"\n"):
                 headers = parse_headers(reader)
-                length = int(headers.get("Content-Length", -1))
+                length = 0 if line.startswith(b"GET ") else int(headers.get("Content-Length", -1))
                 if length < 0 or len(content := reader.read(length)) < length:
                     break
-                yield line.split()[1].decode(), headers, json.loads(content)
+                yield line.split()[1].decode(), headers, json.loads(content or "null")
         self.closed.set()
 
     def write(self, content):
@@ -182,6 +193,12 @@ class _Connection:
     def cut(self):
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
+
+
+def _json_response(status, body, headers=None):
+    content = json.dumps(body).encode()
+    fields = {"Content-Type": "application/json", "Content-Length": len(content), **(headers or {})}
+    return _head(status, fields) + content
 
 
 def _head(status, fields):

@@ -178,3 +178,28 @@ async def test_a_failure_names_the_cause_and_not_the_address(response, cause):
         with pytest.raises(TrackerError, match=cause) as raised:
             await find_experiment(api, "spirals")
     assert "127.0.0.1" not in str(raised.value)
+
+
+async def test_a_host_name_that_mlflow_does_not_allow_is_not_called_a_wrong_password(mlflow):
+    settings = TrackerSettings(**mlflow.settings, headers={"Host": "mlflow.test"})
+    async with aclosing(MlflowApi("lab", settings)) as api:
+        with pytest.raises(TrackerError, match="--allowed-hosts"):
+            await find_experiment(api, "spirals")
+
+
+async def test_a_missing_permission_is_not_called_a_wrong_password(mlflow):
+    stranger = {"username": "stranger", "password": "only-for-these-tests"}
+    mlflow.call("users/create", **stranger)
+    async with aclosing(MlflowApi("lab", TrackerSettings(**mlflow.settings | stranger))) as api:
+        with pytest.raises(TrackerError, match="an MLflow admin can grant it"):
+            await find_experiment(api, "spirals")
+
+
+async def test_evaluations_of_old_and_new_clients_are_paged_as_one_list(open_experiment):
+    tracker = await open_experiment("sums")
+    first = await tracker.evaluations(1)
+    second = await tracker.evaluations(1, first.next)
+    assert ([each.name for each in (*first.entries, *second.entries)], second.next) == (
+        ["recorded", "always four"],
+        None,
+    )

@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,13 @@ from antiphon.agent.pictures import BadPicture, PictureTooLarge, prepare_picture
 pytestmark = pytest.mark.once
 
 
-def saved(image, image_format, **options):
+PHOTOS = Path(__file__).with_name("photos")
+
+
+def saved(image, image_format, heic=None, **options):
+    """Nothing that we install writes HEIC, so `heic` names this same image as pillow-heif saved it."""
+    if image_format == "HEIF":
+        return (PHOTOS / f"{heic}.heic").read_bytes()
     buffer = io.BytesIO()
     image.save(buffer, image_format, **options)
     return buffer.getvalue()
@@ -26,7 +33,7 @@ def prepared(upload):
     ("given", "made"), [("PNG", "PNG"), ("GIF", "PNG"), ("JPEG", "JPEG"), ("WEBP", "JPEG"), ("HEIF", "JPEG")]
 )
 def test_each_format_is_scaled_into_one_that_all_can_read(given, made):
-    image = prepared(saved(Image.new("RGB", (400, 200), "red"), given))
+    image = prepared(saved(Image.new("RGB", (400, 200), "red"), given, "red"))
     assert (image.format, image.size) == (made, (100, 50))
     assert image.getpixel((50, 25)) == pytest.approx((255, 0, 0), abs=8)
 
@@ -37,7 +44,7 @@ def test_a_phones_photo_is_turned_upright_and_loses_its_metadata(image_format):
     sideways.paste("red", (0, 0, 40, 40))
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation], exif[ExifTags.Base.Make] = 6, "A phone"
-    image = prepared(saved(sideways, image_format, exif=exif.tobytes()))
+    image = prepared(saved(sideways, image_format, "sideways", exif=exif.tobytes()))
     assert image.size == (40, 80)
     assert image.getpixel((20, 10)) == pytest.approx((255, 0, 0), abs=8)
     assert not image.getexif()
@@ -73,6 +80,6 @@ def test_anything_else_is_refused(upload):
 @pytest.mark.parametrize("image_format", ["PNG", "GIF", "JPEG", "WEBP", "HEIF"])
 def test_half_an_image_is_refused(image_format):
     noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
-    whole = saved(Image.fromarray(noise), image_format)
+    whole = saved(Image.fromarray(noise), image_format, "noise")
     with pytest.raises(BadPicture, match="damaged or cut short"):
         prepared(whole[: len(whole) // 2])

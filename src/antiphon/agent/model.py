@@ -21,6 +21,7 @@ class PartEnded:
     """The open part is whole. Reasoning that is only provider data ends without any `Delta`."""
 
     is_reasoning: bool
+    """This overrules the part's deltas: some models show only at its end that a text was reasoning."""
     provider: ProviderData
 
 
@@ -41,6 +42,8 @@ class Finished:
     output_tokens: int = 0
     is_cut_short: bool = False
     """The model reached its limit on output."""
+    was_prompt_cut: bool = False
+    """The server dropped part of the prompt without saying so."""
 
 
 Step = Delta | PartEnded | Finished
@@ -52,6 +55,15 @@ class ModelError(Exception):
 
 class PromptTooLong(ModelError):
     """The provider found the prompt larger than the model's window."""
+
+    def __init__(self, message: str, limit: int | None = None) -> None:
+        super().__init__(message)
+        self.limit = limit
+        """The most tokens that it takes, if it said."""
+
+
+class RequestRefused(ModelError):
+    """The provider refused the request, for no cause that we recognise. It may have been too long."""
 
 
 class Model(Protocol):
@@ -66,7 +78,13 @@ class Model(Protocol):
 
 async def complete(model: Model, prompt: Prompt) -> str:
     """The text of one response, without its reasoning."""
+    said: list[str] = []
+    open_part: list[Delta] = []
     async with aclosing(model.stream(prompt)) as steps:
-        return "".join(
-            [step.text async for step in steps if isinstance(step, Delta) and not step.is_reasoning]
-        )
+        async for step in steps:
+            if isinstance(step, Delta):
+                open_part.append(step)
+            elif isinstance(step, PartEnded):
+                said += [] if step.is_reasoning else [delta.text for delta in open_part]
+                open_part = []
+    return "".join(said + [delta.text for delta in open_part if not delta.is_reasoning])

@@ -4,8 +4,8 @@ import io
 from dataclasses import dataclass
 
 import numpy as np
+from pi_heif import register_heif_opener
 from PIL import Image, ImageOps, UnidentifiedImageError
-from pillow_heif import register_heif_opener
 
 register_heif_opener()
 

@@ -41,6 +41,8 @@ class Called:
     """As the model wrote them, so not always JSON."""
     result: str
     provider: ProviderData = field(default_factory=dict)
+    pictures: Sequence[Picture] = ()
+    """Those that came with the result."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,12 @@ class AgentEntry:
 
 
 Entry = UserEntry | AgentEntry
+
+
+def pictures_in(entry: Entry) -> Sequence[Picture]:
+    if isinstance(entry, UserEntry):
+        return entry.pictures
+    return [picture for part in entry.parts if isinstance(part, Called) for picture in part.pictures]
 
 
 @dataclass(frozen=True, slots=True)

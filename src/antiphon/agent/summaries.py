@@ -8,6 +8,8 @@ from antiphon.agent.model import Model, ModelError, complete
 from antiphon.agent.prompt import Called, Entry, Prompt, Said, UserEntry
 from antiphon.agent.window import cut_middle, estimate_tokens
 
+# Room for some reasoning besides the summary, yet within the cap that most servers put on one response.
+MOST_OUTPUT_TOKENS = 8_192
 INSTRUCTIONS = (
     "Summarise this part of a conversation between a user and an agent, so that the agent can go on without "
     "it. Keep goals, decisions, facts, names, numbers, file paths and unfinished work, and all that still "
@@ -21,9 +23,8 @@ async def summarise(model: Model, earlier: str, entries: Sequence[Entry], *, win
     summary = cut_middle(earlier, tokens)
     for passage in _passages(entries, window // 2):
         text = f"{framed('summary', summary)}\n\n{passage}" if summary else passage
-        prompt = Prompt(
-            INSTRUCTIONS.format(words=tokens // 3), [UserEntry(text)], max_tokens=max(window // 4, tokens)
-        )
+        output = max(min(window // 4, MOST_OUTPUT_TOKENS), tokens)
+        prompt = Prompt(INSTRUCTIONS.format(words=tokens // 3), [UserEntry(text)], max_tokens=output)
         reply = re.sub(r"<think>.*?</think>", "", await complete(model, prompt), flags=re.S).strip()
         if not reply:
             raise ModelError(

@@ -4,7 +4,17 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from antiphon.agent.prompt import AgentEntry, Called, Entry, Said, Thought, ToolSpec, UserEntry
+from antiphon.agent.prompt import (
+    AgentEntry,
+    Called,
+    Entry,
+    Picture,
+    Prompt,
+    Said,
+    Thought,
+    ToolSpec,
+    UserEntry,
+)
 
 BYTES_PER_TOKEN = 3
 ENTRY_TOKENS = 8
@@ -26,6 +36,11 @@ def tool_tokens(tools: Sequence[ToolSpec]) -> int:
     return sum(estimate_tokens(tool.name + tool.description + json.dumps(tool.parameters)) for tool in tools)
 
 
+def prompt_tokens(prompt: Prompt) -> int:
+    entries = sum(map(entry_tokens, prompt.entries))
+    return estimate_tokens(prompt.instructions) + tool_tokens(prompt.tools) + entries
+
+
 def cut_middle(text: str, tokens: int) -> str:
     """The start and the end are where commands, questions and errors are."""
     encoded, room = text.encode(), max(tokens * BYTES_PER_TOKEN, 100)
@@ -38,11 +53,7 @@ def cut_middle(text: str, tokens: int) -> str:
 
 def fit_entry(entry: Entry, tokens: int) -> Entry:
     if isinstance(entry, UserEntry):
-        shown = entry.pictures[: tokens * 3 // 4 // PICTURE_TOKENS or 1]
-        left_out = "".join(
-            f"\n[No room for the image {picture.label!r}]" for picture in entry.pictures[len(shown) :]
-        )
-        room = max(tokens - PICTURE_TOKENS * len(shown), tokens // 4)
+        shown, left_out, room = _fit_pictures(entry.pictures, tokens)
         return UserEntry(cut_middle(entry.text + left_out, room), shown)
     fitted = AgentEntry([_fit_result(part, TOOL_RESULT_TOKENS) for part in entry.parts])
     if entry_tokens(fitted) <= tokens:
@@ -50,9 +61,18 @@ def fit_entry(entry: Entry, tokens: int) -> Entry:
     return AgentEntry([_fit_part(part, tokens // len(entry.parts)) for part in entry.parts])
 
 
+def _fit_pictures(pictures: Sequence[Picture], tokens: int) -> tuple[Sequence[Picture], str, int]:
+    """Those that fit, which is at least one; a note about the others; and the tokens left for text."""
+    shown = pictures[: tokens * 3 // 4 // PICTURE_TOKENS or 1]
+    left_out = "".join(f"\n[No room for the image {picture.label!r}]" for picture in pictures[len(shown) :])
+    return shown, left_out, max(tokens - PICTURE_TOKENS * len(shown), tokens // 4)
+
+
 def _part_tokens(part: Said | Thought | Called) -> int:
-    text = part.name + part.arguments + part.result if isinstance(part, Called) else part.text
-    return ENTRY_TOKENS + estimate_tokens(text)
+    if isinstance(part, Called):
+        text = part.name + part.arguments + part.result
+        return ENTRY_TOKENS + estimate_tokens(text) + PICTURE_TOKENS * len(part.pictures)
+    return ENTRY_TOKENS + estimate_tokens(part.text)
 
 
 def _fit_result(part: Said | Thought | Called, tokens: int) -> Said | Thought | Called:
@@ -63,6 +83,8 @@ def _fit_part(part: Said | Thought | Called, tokens: int) -> Said | Thought | Ca
     if isinstance(part, Called):
         if estimate_tokens(part.arguments) > tokens // 2:
             part = replace(part, arguments=json.dumps({"shortened": cut_middle(part.arguments, tokens // 3)}))
-        return _fit_result(part, min(tokens - estimate_tokens(part.arguments), TOOL_RESULT_TOKENS))
+        shown, left_out, room = _fit_pictures(part.pictures, tokens - estimate_tokens(part.arguments))
+        part = replace(part, result=part.result + left_out, pictures=shown)
+        return _fit_result(part, min(room, TOOL_RESULT_TOKENS))
     text = cut_middle(part.text, tokens)
     return part if text == part.text else type(part)(text)  # A signature would not match the shorter text.

@@ -11,7 +11,7 @@ import typer
 from antiphon.settings.loading import SetupError, load_settings
 
 if TYPE_CHECKING:
-    from antiphon.engine.store import Store
+    from antiphon.engine.core.store import Store
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ def fail(message: str) -> NoReturn:
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """End with a sentence, not a traceback, for a fault that the user can put right."""
-    from antiphon.engine.refusal import Refusal
+    from antiphon.engine.core.refusal import Refusal
     from antiphon.engine.storage.database import StorageError
 
     try:
@@ -48,8 +48,8 @@ def with_store(
     may_create: bool = False,
 ) -> T:
     """Do some work on the database, whether or not a server is using it."""
+    from antiphon.engine.core.store import Store
     from antiphon.engine.storage.opening import open_database, sqlite_path
-    from antiphon.engine.store import Store
 
     with plain_errors():
         settings = load_settings(config, data_dir=data_dir, database=database)

@@ -5,44 +5,50 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 
 from antiphon.agent.model import Model
-from antiphon.engine.accounts import Accounts
-from antiphon.engine.agents import Agents
-from antiphon.engine.attachments import Attachments
-from antiphon.engine.automations.scheduler import Scheduler
-from antiphon.engine.automations.service import Automations
-from antiphon.engine.conversations import Conversations
-from antiphon.engine.drafts import Drafts
-from antiphon.engine.feeds import Feeds
-from antiphon.engine.forks import Forks
-from antiphon.engine.grants import Grants
+from antiphon.engine.accounts.users import Accounts
+from antiphon.engine.conversations.attachments import Attachments
+from antiphon.engine.conversations.conversations import Conversations
+from antiphon.engine.conversations.drafts import Drafts
+from antiphon.engine.conversations.feeds import Feeds
+from antiphon.engine.conversations.forks import Forks
+from antiphon.engine.conversations.grants import Grants
+from antiphon.engine.conversations.messages import Messages
+from antiphon.engine.conversations.queue import Queue
+from antiphon.engine.conversations.requests import Requests
+from antiphon.engine.conversations.search import Search
+from antiphon.engine.conversations.titles import Titles
+from antiphon.engine.conversations.turns import Turns
+from antiphon.engine.core.commit import Signal
+from antiphon.engine.core.links import Links
+from antiphon.engine.core.store import Store
+from antiphon.engine.core.workers import Tasks, keep_doing, log_failure
 from antiphon.engine.housekeeping import Housekeeping
-from antiphon.engine.links import Links
-from antiphon.engine.memories import Memories
-from antiphon.engine.messages import Messages
-from antiphon.engine.projects import Projects
-from antiphon.engine.queue import Queue
-from antiphon.engine.requests import Requests
-from antiphon.engine.running.attempt import Equipment
-from antiphon.engine.running.runner import Runner
-from antiphon.engine.running.ticker import Ticker
-from antiphon.engine.search.hits import Search
-from antiphon.engine.store import Signal, Store
-from antiphon.engine.titles import Titles
-from antiphon.engine.tools.memory import memory_tools
-from antiphon.engine.tools.questions import ask_user
-from antiphon.engine.tools.sandboxed import sandbox_tools
-from antiphon.engine.tools.tool import tool
-from antiphon.engine.tools.toolbox import Toolbox
-from antiphon.engine.tracking.service import Tracking
-from antiphon.engine.turns import Turns
-from antiphon.engine.webhooks.courier import Courier
-from antiphon.engine.webhooks.sending import Sender
-from antiphon.engine.webhooks.service import Webhooks
-from antiphon.engine.workers import Tasks, keep_doing, log_failure
+from antiphon.engine.integrations.automations.scheduler import Scheduler
+from antiphon.engine.integrations.automations.service import Automations
+from antiphon.engine.integrations.webhooks.deliveries import Deliveries
+from antiphon.engine.integrations.webhooks.sending import Sender
+from antiphon.engine.integrations.webhooks.service import Webhooks
+from antiphon.engine.projects.agents import Agents
+from antiphon.engine.projects.memories import Memories
+from antiphon.engine.projects.projects import Projects
+from antiphon.engine.projects.tracking.service import Tracking
+from antiphon.engine.turns.attempt import TurnDependencies
+from antiphon.engine.turns.runner import Runner
+from antiphon.engine.turns.ticker import Ticker
+from antiphon.engine.turns.tools.memory import memory_tools
+from antiphon.engine.turns.tools.questions import ask_user
+from antiphon.engine.turns.tools.sandboxed import sandbox_tools
+from antiphon.engine.turns.tools.tool import tool
+from antiphon.engine.turns.tools.toolbox import Toolbox
+from antiphon.engine.turns.tools.tracking.charts import chart_tools
+from antiphon.engine.turns.tools.tracking.evaluations import evaluation_tools
+from antiphon.engine.turns.tools.tracking.runs import run_tools
+from antiphon.engine.turns.tools.tracking.traces import trace_tools
 from antiphon.sandbox.addresses import Resolver
 from antiphon.sandbox.sandbox import Sandbox
 
 CHORE_SECONDS = 600
+TRACKING_TOOLS = run_tools, trace_tools, evaluation_tools, chart_tools
 
 
 class Engine:
@@ -72,7 +78,7 @@ class Engine:
         self.memories = Memories(store)
         sender = Sender(store.settings, resolver)
         self.webhooks = Webhooks(store, sender)
-        self._courier = Courier(store, sender)
+        self._deliveries = Deliveries(store, sender)
         self._scheduler = Scheduler(store, attachments, self.tracking)
         self.automations = Automations(store, attachments, self._scheduler)
 
@@ -80,12 +86,12 @@ class Engine:
             tool(ask_user),
             *sandbox_tools(sandbox),
             *memory_tools(self.memories),
-            *self.tracking.tools(),
+            *(each for make in TRACKING_TOOLS for each in make(self.tracking.sources)),
         ]
         self.toolbox = Toolbox(store.settings, tools, has_shell=sandbox.shell_problem is None)
         self.agents = Agents(store, self.toolbox.names)
         self._ticker = Ticker(store)
-        self.runner = Runner(store, Equipment(models, self.toolbox, attachments, self._ticker))
+        self.runner = Runner(store, TurnDependencies(models, self.toolbox, attachments, self._ticker))
         self._titles = Titles(store, models)
         self._housekeeping = Housekeeping(store, sandbox.workspaces, self.runner.running)
 
@@ -99,13 +105,13 @@ class Engine:
         async with self.tracking.connected(), self.toolbox.connected():
             try:
                 self._start_workers(workers)
-                store.runner = self.runner
+                self.runner.takes_turns = True
                 yield
             finally:
-                store.runner = None
+                self.runner.takes_turns = False
                 await workers.cancel()
                 await store.drain()
-                for service in (self._titles, self._courier, self._scheduler):
+                for service in (self._titles, self._deliveries, self._scheduler):
                     await service.tasks.cancel()
                 try:
                     await self.runner.hand_over()
@@ -125,7 +131,7 @@ class Engine:
         repeat(self.runner.start_waiting, poll, Signal.TURNS)
         repeat(self.runner.renew_leases, self.settings.lease_seconds / 10)
         repeat(self._titles.start_waiting, poll, Signal.TITLES)
-        repeat(self._courier.start_due, poll, Signal.DELIVERIES)
+        repeat(self._deliveries.start_due, poll, Signal.DELIVERIES)
         repeat(self._scheduler.start_due, poll)
         repeat(self._housekeeping.clear_deleted, chore, Signal.DELETIONS)
         repeat(self._housekeeping.prune, chore)

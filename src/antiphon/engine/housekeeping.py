@@ -8,8 +8,9 @@ from contextlib import suppress
 from datetime import timedelta
 from uuid import UUID
 
-from antiphon.engine.accounts import Accounts
-from antiphon.engine.store import Service, Signal, Store, command
+from antiphon.engine.accounts.users import Accounts
+from antiphon.engine.core.commit import Signal
+from antiphon.engine.core.store import Service, Store, command
 from antiphon.models.accounts import User
 from antiphon.models.automations import Firing, FiringStatus
 from antiphon.models.base import now

@@ -4,7 +4,7 @@ from typing import Any
 
 from starlette.websockets import WebSocket
 
-from antiphon.engine.accounts import TOKEN_PREFIX, Credential
+from antiphon.engine.accounts.users import TOKEN_PREFIX, Credential
 from antiphon.engine.engine import Engine
 from antiphon.server.sso import IdentityProvider
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
+from antiphon.engine.core.refusal import Code
 from antiphon.engine.engine import Engine
-from antiphon.engine.refusal import Code
 from antiphon.models.accounts import User
 from antiphon.server.authentication import Authenticator
 from antiphon.server.bodies import BodyTooLarge

@@ -11,13 +11,13 @@ import uvicorn
 
 from antiphon.agent.model import Model, ModelError
 from antiphon.agent.providers.opening import open_model
-from antiphon.engine.accounts import Accounts
+from antiphon.engine.accounts.users import Accounts
+from antiphon.engine.core.links import Links
+from antiphon.engine.core.store import Store
+from antiphon.engine.core.workers import Tasks, keep_doing
 from antiphon.engine.engine import Engine
-from antiphon.engine.links import Links
 from antiphon.engine.sandboxing import open_sandbox
 from antiphon.engine.storage.opening import open_database, sole_server
-from antiphon.engine.store import Store
-from antiphon.engine.workers import Tasks, keep_doing
 from antiphon.sandbox.addresses import Resolver, system_resolver
 from antiphon.server.app import App
 from antiphon.settings.loading import CONFIG_FILE, SetupError

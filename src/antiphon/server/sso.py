@@ -4,12 +4,13 @@ import asyncio
 import logging
 import time
 from datetime import UTC, datetime
+from typing import Any
 
 import httpx
 import jwt
 
-from antiphon.engine.accounts import Accounts, Credential
-from antiphon.engine.refusal import Code, Refusal
+from antiphon.engine.accounts.users import Accounts, Credential
+from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.settings.sso import SsoSettings
 
 log = logging.getLogger(__name__)
@@ -18,6 +19,13 @@ ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES
 KEY_LIFE_SECONDS = 300
 CLOCK_SKEW_SECONDS = 30
 LATEST_EXPIRY = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
+QUIET_SECONDS = 60
+REASONS = (
+    (jwt.ExpiredSignatureError, "its `exp` has passed"),
+    (jwt.ImmatureSignatureError, "its `nbf` or `iat` lies in the future; check both machines' clocks"),
+    (jwt.InvalidAlgorithmError, f"its `alg` is none of {', '.join(ALGORITHMS)}"),
+    ((jwt.InvalidSignatureError, TypeError), "its signature does not match the key at `sso.jwks_url`"),
+)
 
 
 class IdentityProvider:
@@ -27,32 +35,70 @@ class IdentityProvider:
         self._keys: list[jwt.PyJWK] | None = None
         self._fetched_at = float("-inf")
         self._fetching = asyncio.Lock()
+        self._logged: dict[str, float] = {}
         self._tls = httpx.create_ssl_context()
 
     async def identify(self, token: str) -> Credential | None:
-        settings = self._settings
         try:
-            key = await self._key(jwt.get_unverified_header(token).get("kid"))
-            if key is None:
-                return None
-            claims = jwt.decode(
-                token,
-                key.key,
-                ALGORITHMS,
-                {"require": ["exp", "sub"]},
-                audience=settings.audience,
-                issuer=settings.issuer,
-                leeway=CLOCK_SKEW_SECONDS,
-            )
-        except (jwt.PyJWTError, TypeError):  # PyJWT raises TypeError for a key of another algorithm's kind.
+            claims = await self._verified_claims(token)
+        except (jwt.PyJWTError, TypeError) as error:  # TypeError: the key is of another algorithm's kind.
+            self._log_refusal(self._reason(error, token))
             return None
-        if (
-            not claims["sub"] or float(claims["exp"]) <= time.time()
-        ):  # The leeway is for `nbf` and `iat` only.
-            return None
-        name = str(claims.get(settings.name_claim) or "").strip() or claims["sub"]
-        user = await self._accounts.signed_in(settings.issuer, claims["sub"], name)
+        user = await self._accounts.signed_in(self._settings.issuer, claims["sub"], self._name(claims))
         return Credential(user, None, datetime.fromtimestamp(min(float(claims["exp"]), LATEST_EXPIRY), UTC))
+
+    async def _verified_claims(self, token: str) -> dict[str, Any]:
+        key = await self._key(jwt.get_unverified_header(token).get("kid"))
+        if key is None:
+            raise jwt.InvalidKeyError("its `kid` names no key at `sso.jwks_url`")
+        claims = jwt.decode(
+            token,
+            key.key,
+            ALGORITHMS,
+            {"require": ["exp", "sub"]},
+            audience=self._settings.audience,
+            issuer=self._settings.issuer,
+            leeway=CLOCK_SKEW_SECONDS,
+        )
+        if not claims["sub"]:
+            raise jwt.MissingRequiredClaimError("sub")
+        if float(claims["exp"]) <= time.time():  # The leeway is for `nbf` and `iat` only.
+            raise jwt.ExpiredSignatureError
+        return claims
+
+    def _name(self, claims: dict[str, Any]) -> str:
+        """Google sends no `preferred_username`, and its `sub` is a long number."""
+        # A name can admit its user to a tracker, so an address that the provider has not checked is not used.
+        is_checked = claims.get("email_verified") not in (False, "false")
+        names = [claims.get(self._settings.name_claim), is_checked and claims.get("email"), claims["sub"]]
+        return next(filter(None, (str(name or "").strip() for name in names)), claims["sub"])
+
+    def _reason(self, error: Exception, token: str) -> str:
+        """Claims are quoted only for errors that come after the signature's check, so they are the
+        provider's."""
+        missing = error.claim if isinstance(error, jwt.MissingRequiredClaimError) else None
+        for claim, setting, kind in (
+            ("aud", "audience", jwt.InvalidAudienceError),
+            ("iss", "issuer", jwt.InvalidIssuerError),
+        ):
+            if isinstance(error, kind) or missing == claim:
+                found = jwt.decode(token, options={"verify_signature": False}).get(claim)
+                expected = getattr(self._settings, setting)
+                shown = "missing" if missing else repr(found)[:300]
+                return f"its `{claim}` is {shown}, but `sso.{setting}` is {expected!r}"
+        if isinstance(error, jwt.InvalidKeyError):
+            return str(error)
+        if missing:
+            return f"it has no `{missing}`"
+        return next((text for kind, text in REASONS if isinstance(error, kind)), "it is not a valid JWT")
+
+    def _log_refusal(self, reason: str) -> None:
+        """Once a minute for each reason, since anyone can send tokens."""
+        now = time.monotonic()
+        self._logged = {text: at for text, at in self._logged.items() if now - at < QUIET_SECONDS}
+        if reason not in self._logged:
+            self._logged[reason] = now
+            log.warning("A sign-on token was refused: %s.", reason)
 
     async def _key(self, key_id: str | None) -> jwt.PyJWK | None:
         """An unknown key may be a new one, and a known one may have been withdrawn."""

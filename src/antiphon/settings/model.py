@@ -15,9 +15,9 @@ class ModelSettings(Section):
     api_key: SecretStr | None = None
     """Left out, a provider's usual variable is read. Nothing is sent to a `url` unless it is set here."""
     context_window: PositiveInt | None = None
-    """In tokens. Left out, the model's known size or a safe default."""
+    """In tokens. Left out, what its server says, else the model's known size, else a safe default."""
     sees_images: bool | None = None
-    """Left out, the model is tried, and is told about the images in words if it refuses them."""
+    """If false, images are only named. Otherwise they are sent, and named in a request that is refused."""
     retries: NonNegativeInt = 3
     """How often a rate limit or a server error is retried."""
     retry_seconds: NonNegativeFloat = 1

@@ -11,6 +11,6 @@ class SsoSettings(Section):
     jwks_url: HttpUrl
     """Where the identity provider publishes its keys."""
     name_claim: str = "preferred_username"
-    """The claim that names a new user. Without it, `sub` does."""
+    """The claim that names a new user. Without it, a verified `email` does, and failing that `sub`."""
     refresh_seconds: NonNegativeFloat = 10
     """The least time between two fetches of the keys."""

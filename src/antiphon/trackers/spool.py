@@ -17,12 +17,12 @@ _POINTS_A_FLUSH = 10_000
 _TABLES = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE point (series, step, value, PRIMARY KEY (series, step)) WITHOUT ROWID;
-    CREATE TABLE shelved (shelf, key, content, UNIQUE (shelf, key));
-    CREATE INDEX by_shelf ON shelved (shelf);
+    CREATE TABLE entry (section, key, content, UNIQUE (section, key));
+    CREATE INDEX by_section ON entry (section);
 """
 _COUNTS = """SELECT (SELECT count(*) FROM point),
-    (SELECT count(key) FROM shelved WHERE shelf = 'traces'),
-    (SELECT count(key) FROM shelved WHERE shelf != 'traces')"""
+    (SELECT count(key) FROM entry WHERE section = 'traces'),
+    (SELECT count(key) FROM entry WHERE section != 'traces')"""
 
 
 class Tally(NamedTuple):
@@ -60,11 +60,11 @@ class Spool:
             self.runs[record.run] = known.model_copy(update=given)
         elif isinstance(record, TraceRecord):
             self._keyed += 1
-            self._count_record(self.shelve("traces", record, record.trace))
+            self._count_record(self.put("traces", record, record.trace))
         else:
             self._keyed += 1
             self.evaluations[record.evaluation] = None
-            self._count_record(self.shelve(f"examples {record.evaluation}", record, record.key))
+            self._count_record(self.put(f"examples {record.evaluation}", record, record.key))
 
     def tally(self) -> Tally:
         self._flush()
@@ -83,22 +83,22 @@ class Spool:
             yield Series.of([step for step, _ in page], [value for _, value in page])
 
     def trace_records(self) -> Iterator[TraceRecord]:
-        return (record for batch in self.shelved("traces") for record in batch)
+        return (record for batch in self.batches("traces") for record in batch)
 
     def example_records(self, evaluation: str) -> Iterator[list[ExampleRecord]]:
-        return self.shelved(f"examples {evaluation}")
+        return self.batches(f"examples {evaluation}")
 
-    def shelve(self, shelf: str, content: object, key: str | None = None) -> int:
-        """Keep anything for later, and return its size."""
+    def put(self, section: str, content: object, key: str | None = None) -> int:
+        """Keep any value at the end of a section, and return its size in bytes."""
         packed = pickle.dumps(content)
-        self._database.execute("INSERT OR REPLACE INTO shelved VALUES (?, ?, ?)", [shelf, key, packed])
+        self._database.execute("INSERT OR REPLACE INTO entry VALUES (?, ?, ?)", [section, key, packed])
         return len(packed)
 
-    def shelved(self, shelf: str) -> Iterator[list[Any]]:
+    def batches(self, section: str) -> Iterator[list[Any]]:
         """In order, in batches of about a megabyte or 500 entries."""
         batch, size = [], 0
-        query = "SELECT content FROM shelved WHERE shelf = ? ORDER BY rowid"
-        for (packed,) in self._database.execute(query, [shelf]):
+        query = "SELECT content FROM entry WHERE section = ? ORDER BY rowid"
+        for (packed,) in self._database.execute(query, [section]):
             batch.append(pickle.loads(packed))
             if (size := size + len(packed)) > 1_000_000 or len(batch) == 500:
                 yield batch

@@ -107,5 +107,5 @@ async def open_local_model(
     ) as address:
         where = {"name": "local", "url": HttpUrl(f"{address}/v1"), "api_key": SecretStr(key)}
         served = settings.model_copy(update=where | {"context_window": window, "sees_images": False})
-        async with open_remote_model(served, tick_seconds=tick_seconds, use_proxies=False) as server:
+        async with open_remote_model(served, tick_seconds=tick_seconds, is_own_process=True) as server:
             yield LocalModel(server, settings.options)

@@ -33,5 +33,6 @@ class ModelClient(httpx2.AsyncClient):
             headers = {"Content-Type": "text/event-stream"}
             return httpx2.Response(200, headers=headers, content=self.canned_stream, request=request)
         response = await super().send(request, **options)
-        self._open_responses.get().push_async_callback(response.aclose)
+        if options.get("stream"):
+            self._open_responses.get().push_async_callback(response.aclose)
         return response

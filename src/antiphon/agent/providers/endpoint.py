@@ -1,6 +1,7 @@
 """Where a model is and how to sign in there, read from settings and the providers' usual variables."""
 
 import os
+import re
 from base64 import b64encode
 from dataclasses import dataclass, field
 from urllib.parse import unquote
@@ -46,6 +47,9 @@ class Endpoint:
             ]
         for secret in sorted(filter(None, secrets), key=len, reverse=True):
             text = text.replace(secret, "***")
+        if len(self.key) > 16:  # Some quote only a key's two ends.
+            start, end = re.escape(self.key[:8]), re.escape(self.key[-4:])
+            text = re.sub(rf"{start}[\w*.…-]*|[\w-]*[*.…]+{end}\b", "***", text)
         return text
 
 

@@ -12,24 +12,30 @@ from typing import Any
 from pydantic_ai import messages as library
 from pydantic_core import from_json
 
-from antiphon.agent.prompt import AgentEntry, Called, Entry, Said, Thought, UserEntry
+from antiphon.agent.prompt import AgentEntry, Called, Entry, Picture, Said, Thought, UserEntry, pictures_in
 
 GO_ON = "[Your reply was cut off. Go on from exactly where it stopped, without repeating any of it.]"
 NO_START = "[The conversation begins.]"
-_PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+AFTER_RESULTS = "Noted."
 
 Part = Said | Thought | Called
 
 
 def to_messages(
-    entries: Sequence[Entry], *, model_id: str, with_pictures: bool
+    entries: Sequence[Entry], *, model_id: str, pictures_from: int, replies_to_results: bool
 ) -> list[library.ModelMessage]:
-    history = _History(model_id)
-    for entry in entries:
-        if isinstance(entry, UserEntry):
-            history.add_user(entry, with_pictures)
-        else:
+    """The pictures of entries before the index `pictures_from` are only named.
+
+    `replies_to_results` puts a word of the model's between tool results and a user's message that follows
+    them. Mistral's API and chat templates refuse the two side by side.
+    """
+    history = _History(model_id, replies_to_results)
+    for index, entry in enumerate(entries):
+        if isinstance(entry, AgentEntry):
             history.add_agent(entry)
+        history.add_pictures(pictures_in(entry), are_shown=index >= pictures_from)
+        if isinstance(entry, UserEntry):
+            history.add_text(entry.text)
     history.end_request()
     return history.messages
 
@@ -37,22 +43,26 @@ def to_messages(
 class _History:
     """Requests and responses strictly in turn: some chat templates refuse anything else."""
 
-    def __init__(self, model_id: str) -> None:
+    def __init__(self, model_id: str, replies_to_results: bool) -> None:
         self.messages: list[library.ModelMessage] = []
         self._model_id = model_id
+        self._replies_to_results = replies_to_results
         self._results: list[library.ModelRequestPart] = []
         self._content: list[library.UserContent] = []
         self._call_ids: set[str] = set()
 
-    def add_user(self, entry: UserEntry, with_pictures: bool) -> None:
-        for picture in entry.pictures:
-            if with_pictures:
+    def add_pictures(self, pictures: Sequence[Picture], *, are_shown: bool) -> None:
+        """A tool's pictures go in a user's message too, the only place where every provider takes them."""
+        for picture in pictures:
+            if are_shown:
                 image = library.BinaryContent(picture.content, media_type=picture.media_type)
                 self._content += [f"[Image: {picture.label}]", image]
             else:
                 self._content.append(f"[An image was attached, which you cannot see: {picture.label}]")
-        if entry.text.strip():
-            self._content.append(entry.text)
+
+    def add_text(self, text: str) -> None:
+        if text.strip():
+            self._content.append(text)
 
     def add_agent(self, entry: AgentEntry) -> None:
         parts = self._worth_sending(entry.parts)
@@ -68,6 +78,10 @@ class _History:
         if not parts and not content:
             # A request that ends in the model's own words is a prefill, which many providers refuse.
             content = [GO_ON if self.messages else NO_START]
+        if parts and content and self._replies_to_results:
+            self.messages.append(library.ModelRequest(parts))
+            self.messages.append(library.ModelResponse([library.TextPart(AFTER_RESULTS)]))
+            parts = []
         if content:
             first, *others = content
             parts.append(library.UserPromptPart(first if isinstance(first, str) and not others else content))
@@ -103,15 +117,17 @@ class _History:
             return library.ThinkingPart(part.text, signature=data.get("signature"), **origin)
         name = re.sub(r"[^A-Za-z0-9_-]", "_", part.name)[:64] or "unnamed"
         # A model gets its own ids back as it wrote them: some read meaning into their form.
-        is_usable = data or _PORTABLE_ID.fullmatch(part.call_id)
-        call_id = claim_call_id(part.call_id if is_usable else "", self._call_ids)
+        call_id = claim_call_id(part.call_id if data else "", self._call_ids)
         result = part.result if part.result.strip() else "(no output)"
         self._results.append(library.ToolReturnPart(name, result, call_id))
         return library.ToolCallPart(name, _as_object(part.arguments), call_id, **origin)
 
 
 def claim_call_id(wanted: str, taken: set[str]) -> str:
-    """`wanted`, unless it is empty or taken. The result is added to `taken`."""
+    """`wanted`, unless it is empty or taken. The result is added to `taken`.
+
+    An id of our own has nine letters and digits, the only form that Mistral accepts.
+    """
     number = len(taken)
     while not wanted or wanted in taken:
         number += 1

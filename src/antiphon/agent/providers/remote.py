@@ -1,28 +1,37 @@
 """A model behind an HTTP API: its requests and their retries."""
 
 import asyncio
+import logging
 import random
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
+from itertools import chain
 from typing import Any, cast
 
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.messages import InstructionPart
-from pydantic_ai.models import ModelRequestParameters, StreamedResponse
+from pydantic_ai.models import Model as LibraryModel
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings as LibrarySettings
 from pydantic_ai.tools import ToolDefinition
 
-from antiphon.agent.model import Step
-from antiphon.agent.prompt import Prompt, UserEntry
+from antiphon.agent.model import Finished, PromptTooLong, RequestRefused, Step
+from antiphon.agent.prompt import Prompt, pictures_in
 from antiphon.agent.providers.client import ModelClient
+from antiphon.agent.providers.closing_tag import ClosingTagReader
 from antiphon.agent.providers.endpoint import COMPATIBLE, Endpoint, find_endpoint
 from antiphon.agent.providers.failures import diagnose
 from antiphon.agent.providers.history import to_messages
 from antiphon.agent.providers.merging import Merger
-from antiphon.agent.providers.rehearsal import rehearse
 from antiphon.agent.providers.sdks import build_model
+from antiphon.agent.providers.served_window import ServedWindow
 from antiphon.agent.providers.steps import StepReader
+from antiphon.agent.providers.warm_up import warm_up
+from antiphon.agent.window import prompt_tokens
 from antiphon.settings.model import ModelSettings
+
+log = logging.getLogger(__name__)
 
 SAFE_CONTEXT_WINDOW = 32_000
 LONGEST_WAIT_SECONDS = 60
@@ -35,8 +44,14 @@ class RemoteModel:
         self._endpoint = endpoint
         self._settings = settings
         self._id = f"{model.system}:{model.model_name}"
-        self._sees_images = settings.sees_images
+        self._is_compatible = endpoint.provider == COMPATIBLE
+        self._starts_in_reasoning = False
+        """Its last response had reasoning with only a closing tag, so the next one probably will."""
         self.context_window = settings.context_window or model.context_window or SAFE_CONTEXT_WINDOW
+        self.served_window: ServedWindow | None = None
+        """Set for a server whose window we have to find out."""
+        if "thinking" in settings.options and not _can_think(model):
+            log.warning("The option `thinking` is not sent: %s is not known to think.", settings.name)
 
     def can_call(self, tool_name: str) -> bool:
         return True
@@ -44,52 +59,68 @@ class RemoteModel:
     async def stream(
         self, prompt: Prompt, options: Mapping[str, Any] | None = None
     ) -> AsyncGenerator[Step, None]:
-        has_pictures = any(isinstance(entry, UserEntry) and entry.pictures for entry in prompt.entries)
-        with_pictures = has_pictures and self._sees_images is not False
+        picture_choices = _picture_choices(prompt, self._settings.sees_images)
         retries = 0
         while True:
             has_yielded = False
             try:
-                async with (
-                    self._http.closing_responses(),
-                    self._request(prompt, with_pictures, options) as response,
-                ):
-                    if has_pictures and self._sees_images is None:
-                        # Learnt once: a model that has seen pictures is not taken for blind over a bad one.
-                        self._sees_images = with_pictures
-                    reader = StepReader(response, self._id)
-                    async for event in response:
-                        for step in reader.read(event):
-                            has_yielded = True
-                            yield step
-                for step in reader.finish():
-                    has_yielded = True
-                    yield step
+                await self._learn_window(prompt)
+                async with aclosing(self._respond(prompt, picture_choices[0], options or {})) as steps:
+                    async for step in steps:
+                        has_yielded = True
+                        yield self._check_usage(prompt, step) if isinstance(step, Finished) else step
                 return
             except Exception as error:
                 failure = diagnose(error, self._endpoint, self._model.base_url or "")
             # Raised out here, with no cause attached: the libraries' errors can quote a key.
             if has_yielded:
                 raise failure.error
-            if with_pictures and failure.may_be_pictures and self._settings.sees_images is None:
-                with_pictures = False
-            elif failure.may_pass and retries < self._settings.retries:
+            may_retry = failure.may_pass and retries < self._settings.retries
+            # A picture can also crash a server without a word about it, every time that it is sent.
+            is_unexplained = isinstance(failure.error, RequestRefused) and not may_retry
+            if failure.may_be_output_limit and prompt.max_tokens:
+                prompt = replace(prompt, max_tokens=None)
+            elif (failure.may_be_pictures or is_unexplained) and picture_choices[1:]:
+                del picture_choices[0]
+            elif may_retry:
                 backoff = self._settings.retry_seconds * 2**retries * random.uniform(1, 1.25)
                 await asyncio.sleep(min(max(backoff, failure.retry_after), LONGEST_WAIT_SECONDS))
                 retries += 1
             else:
                 raise failure.error
 
-    def _request(
-        self, prompt: Prompt, with_pictures: bool, options: Mapping[str, Any] | None
-    ) -> AbstractAsyncContextManager[StreamedResponse]:
-        return model_request_stream(
+    async def _respond(
+        self, prompt: Prompt, pictures_from: int, options: Mapping[str, Any]
+    ) -> AsyncGenerator[Step, None]:
+        messages = to_messages(
+            prompt.entries,
+            model_id=self._id,
+            pictures_from=pictures_from,
+            replies_to_results=self._is_compatible,
+        )
+        request = model_request_stream(
             self._model,
-            to_messages(prompt.entries, model_id=self._id, with_pictures=with_pictures),
-            model_settings=self._options(prompt, options or {}),
+            messages,
+            model_settings=self._options(prompt, options),
             model_request_parameters=_parameters(prompt),
             instrument=False,
         )
+        tag = ClosingTagReader(expects_tag=self._starts_in_reasoning)
+
+        def sorted_out(steps: Iterator[Step]) -> Iterator[Step]:
+            return chain.from_iterable(map(tag.read, steps)) if self._is_compatible else steps
+
+        async with self._http.closing_responses(), request as response:
+            reader = StepReader(response, self._id)
+            async for event in response:
+                for step in sorted_out(reader.read(event)):
+                    yield step
+        last_steps = list(sorted_out(reader.finish()))
+        # Titles and summaries are asked for with other options, so they say little about a turn's response.
+        if tag.found_tag is not None and prompt.tools:
+            self._starts_in_reasoning = tag.found_tag
+        for step in last_steps:
+            yield step
 
     def _options(self, prompt: Prompt, overrides: Mapping[str, Any]) -> LibrarySettings:
         options = {**self._settings.options, **overrides}
@@ -97,9 +128,46 @@ class RemoteModel:
             options["max_tokens"] = prompt.max_tokens
             if not prompt.tools:
                 # A budget for reasoning would not fit in a title's few tokens.
-                options.pop("thinking", None)
                 options.pop("anthropic_thinking", None)
+                if options.get("thinking"):
+                    del options["thinking"]
         return cast(LibrarySettings, options)
+
+    async def _learn_window(self, prompt: Prompt) -> None:
+        """Raises if the prompt was fitted to a window that turns out to be too large."""
+        assumed = self.context_window
+        if self.served_window and (window := await self.served_window.stated()):
+            self._set_window(min(window, self._settings.context_window or window), "says")
+        if self.context_window < assumed and prompt_tokens(prompt) > self.context_window * 3 // 4:
+            raise PromptTooLong("The model's window is smaller than was assumed.", self.context_window)
+
+    def _check_usage(self, prompt: Prompt, finished: Finished) -> Finished:
+        window = self.served_window and self.served_window.that_cut(prompt, finished.input_tokens)
+        if not window:
+            return finished
+        self._set_window(min(window, self.context_window), "cut a prompt without an error, which suggests")
+        return replace(finished, was_prompt_cut=True)
+
+    def _set_window(self, window: int, how_known: str) -> None:
+        level = logging.WARNING if window < self.context_window else logging.INFO
+        message = "The server of %s %s that its window is %d tokens, where %d were assumed."
+        if window != self.context_window:
+            log.log(level, message, self._settings.name, how_known, window, self.context_window)
+        self.context_window = window
+
+
+def _can_think(model: LibraryModel) -> bool:
+    return bool(model.profile.get("supports_thinking") or model.profile.get("thinking_always_enabled"))
+
+
+def _picture_choices(prompt: Prompt, sees_images: bool | None) -> list[int]:
+    """The entries from which pictures are sent, in the order to try: all, the newest alone, none.
+
+    A refusal may be about one picture or their number, so it says nothing about any other request.
+    """
+    pictured = [index for index, entry in enumerate(prompt.entries) if pictures_in(entry)]
+    none = len(prompt.entries)
+    return sorted({*pictured[:1], *pictured[-1:], none}) if sees_images is not False else [none]
 
 
 def _parameters(prompt: Prompt) -> ModelRequestParameters:
@@ -119,13 +187,15 @@ def _parameters(prompt: Prompt) -> ModelRequestParameters:
 
 @asynccontextmanager
 async def open_remote_model(
-    settings: ModelSettings, *, tick_seconds: float, use_proxies: bool = True
+    settings: ModelSettings, *, tick_seconds: float, is_own_process: bool = False
 ) -> AsyncIterator[RemoteModel]:
     endpoint = find_endpoint(settings)
-    async with ModelClient(timeout_seconds=settings.timeout_seconds, use_proxies=use_proxies) as http:
+    async with ModelClient(timeout_seconds=settings.timeout_seconds, use_proxies=not is_own_process) as http:
         if endpoint.provider == COMPATIBLE:
             http.headers["Accept-Encoding"] = "identity"
             http.event_hooks["response"].append(Merger(tick_seconds))
         model = RemoteModel(http, endpoint, settings)
-        await rehearse(model, endpoint.provider, http)
+        await warm_up(model, endpoint.provider, http)
+        if endpoint.provider == COMPATIBLE and not is_own_process:
+            model.served_window = ServedWindow(http, endpoint, trusts_usage=not settings.context_window)
         yield model

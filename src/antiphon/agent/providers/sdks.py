@@ -15,9 +15,10 @@ def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> LibraryModel:
 
 def _compatible(endpoint: Endpoint, http: httpx2.AsyncClient) -> LibraryModel:
     from openai import AsyncOpenAI
-    from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
+
+    from antiphon.agent.providers.chat_completions import ChatCompletionsModel
 
     assert endpoint.url
     custom_headers = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
@@ -40,10 +41,14 @@ def _compatible(endpoint: Endpoint, http: httpx2.AsyncClient) -> LibraryModel:
     )
     profile = OpenAIModelProfile(
         openai_chat_streaming_requires_finish_reason=True,
+        # Some servers put the running total in every chunk, and none sends increments.
+        openai_chat_streaming_repeats_usage_totals=True,
+        # The library would drop `thinking` for a name that it does not know. The server is the better judge.
+        supports_thinking=True,
         # Other servers, Ollama for one, know only the older `max_tokens`.
         openai_chat_supports_max_completion_tokens=endpoint.url.host.endswith((".openai.com", ".azure.com")),
     )
-    return OpenAIChatModel(
+    return ChatCompletionsModel(
         endpoint.model_name, provider=OpenAIProvider(openai_client=client), profile=profile
     )
 

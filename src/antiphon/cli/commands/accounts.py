@@ -6,7 +6,7 @@ import typer
 from antiphon.cli.common import Config, Database, DataDir, with_store
 
 if TYPE_CHECKING:
-    from antiphon.engine.store import Store
+    from antiphon.engine.core.store import Store
 
 tokens = typer.Typer(
     no_args_is_help=True, help="Make, list and revoke bearer tokens, also while the server runs."
@@ -29,7 +29,7 @@ def create_token(
     config: Config = None,
 ) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
-    from antiphon.engine.accounts import Accounts
+    from antiphon.engine.accounts.users import Accounts
 
     expires_at = None if days is None else datetime.now(UTC) + timedelta(days=days)
 
@@ -47,7 +47,7 @@ def list_tokens(
     config: Config = None,
 ) -> None:
     """Print each token's id, user, creation, expiry and label."""
-    from antiphon.engine.ids import public_id
+    from antiphon.engine.core.ids import public_id
     from antiphon.models.accounts import Token
 
     async def show(_: "Store") -> None:
@@ -73,8 +73,8 @@ def revoke_token(
     config: Config = None,
 ) -> None:
     """End a token, and the subscriptions that it opened."""
-    from antiphon.engine.accounts import Accounts
-    from antiphon.engine.ids import row_id
+    from antiphon.engine.accounts.users import Accounts
+    from antiphon.engine.core.ids import row_id
 
     async def revoke(store: "Store") -> None:
         accounts = Accounts(store)
@@ -108,7 +108,7 @@ def delete_user(
     config: Config = None,
 ) -> None:
     """Delete a user with all that is theirs. A shared project passes to its earliest other member."""
-    from antiphon.engine.accounts import Accounts
+    from antiphon.engine.accounts.users import Accounts
 
     if not yes:
         typer.confirm(f"Delete {user} and all of their conversations, for good?", abort=True)

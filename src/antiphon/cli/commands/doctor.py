@@ -22,7 +22,7 @@ def doctor(
     database: Database = None,
     config: Config = None,
 ) -> None:
-    """Check the settings, the database and the sandbox, and say what to do about any problem."""
+    """Check the settings, database, MCP servers and sandbox, and say what to do about any problem."""
     with plain_errors():
         settings = load_settings(config, data_dir=data_dir, database=database)
     if not asyncio.run(_examine(settings, config or CONFIG_FILE, ask_models)):
@@ -33,6 +33,8 @@ async def _examine(settings: Settings, config_file: Path, ask_models: bool) -> b
     outcomes = [await _report("Database", _database(settings))]
     for key in settings.all_models:
         outcomes.append(await _report(f"Model {key}", _model(settings, key, ask_models)))
+    for name in settings.mcp:
+        outcomes.append(await _report(f"MCP server {name}", _mcp_server(settings, name)))
     outcomes.append(await _report("Shell", _shell(settings, config_file)))
     return all(outcomes)
 
@@ -69,6 +71,26 @@ async def _model(settings: Settings, key: str, ask: bool) -> str:
     async with open_model(chosen, tick_seconds=settings.tick_seconds, cache_dir=settings.cache_dir) as model:
         await complete(model, Prompt("Answer in one word.", [UserEntry("Ready?")], max_tokens=200))
         return f"{chosen.name} answers, with a window of {model.context_window:,} tokens"
+
+
+async def _mcp_server(settings: Settings, name: str) -> str:
+    from antiphon.agent.mcp.server import McpServer
+
+    server = McpServer(name, settings.mcp[name])
+    session = server.first_session
+    await session.settled.wait()
+    await server.close()
+    if session.tools is None:
+        raise SetupError(f"No connection ({session.failure}). Check its `command` or `url`.")
+    lines = [
+        f"{len(session.tools)} tools can be used",
+        *(f"The schema of {tool!r} was repaired: {how}." for tool, how in session.repaired.items()),
+        *(f"{tool!r} is left out: {why}." for tool, why in session.left_out.items()),
+    ]
+    report = "\n         ".join(lines)
+    if session.left_out:
+        raise SetupError(report)
+    return report
 
 
 async def _shell(settings: Settings, config_file: Path) -> str:

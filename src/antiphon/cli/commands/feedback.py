@@ -7,7 +7,7 @@ import typer
 from antiphon.cli.common import Config, Database, DataDir, with_store
 
 if TYPE_CHECKING:
-    from antiphon.engine.store import Store
+    from antiphon.engine.core.store import Store
 
 feedback = typer.Typer(no_args_is_help=True, help="Read what users thought of their turns.")
 app = typer.Typer()
@@ -22,7 +22,7 @@ def export(
     config: Config = None,
 ) -> None:
     """Print each rated turn, with its prompt and its reply, as JSON Lines."""
-    from antiphon.engine.exports import rated_turns
+    from antiphon.engine.conversations.exports import rated_turns
 
     async def show(_: "Store") -> None:
         async for rated in rated_turns(since and since.replace(tzinfo=UTC)):

@@ -11,7 +11,7 @@ from antiphon.cli.common import Config, Database, DataDir, fail, with_store
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from antiphon.engine.store import Store
+    from antiphon.engine.core.store import Store
     from antiphon.trackers.files.source import ReadOptions
     from antiphon.trackers.spool import Spool, Tally
 
@@ -50,10 +50,10 @@ def import_files(
     from rich.console import Console
     from rich.progress import Progress
 
-    from antiphon.engine.ids import public_id
-    from antiphon.engine.projects import Projects
-    from antiphon.engine.tracking.importing import import_target
-    from antiphon.engine.tracking.recording import Recording
+    from antiphon.engine.core.ids import public_id
+    from antiphon.engine.projects.projects import Projects
+    from antiphon.engine.projects.tracking.importing import import_target
+    from antiphon.engine.projects.tracking.recording import Recording
     from antiphon.trackers.files.source import ReadOptions
     from antiphon.trackers.spool import Spool
 

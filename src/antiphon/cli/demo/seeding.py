@@ -3,20 +3,22 @@ from datetime import datetime, timedelta
 from antiphon.cli.demo import samples
 from antiphon.cli.demo.experiments import experiments
 from antiphon.cli.demo.samples import Sample
-from antiphon.engine.automations.service import AutomationFields, Trigger
-from antiphon.engine.change import Change
-from antiphon.engine.destination import start_conversation
+from antiphon.engine.conversations.destination import start_conversation
+from antiphon.engine.conversations.titles import EXCERPT_CHARACTERS, set_title
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.commit import Commit
+from antiphon.engine.core.payloads import AgentMessageData, UserMessageData
+from antiphon.engine.core.store import Service, command
+from antiphon.engine.core.text import excerpt
 from antiphon.engine.engine import Engine
-from antiphon.engine.store import Commit, Service, command
-from antiphon.engine.text import excerpt
-from antiphon.engine.titles import EXCERPT_CHARACTERS, set_title
+from antiphon.engine.integrations.automations.service import AutomationFields, Trigger
 from antiphon.models.accounts import ServerSecret, User
 from antiphon.models.automations import Automation, TriggerKind
 from antiphon.models.base import now
 from antiphon.models.conversations import TitleSource
 from antiphon.models.inbox import NotificationKind
 from antiphon.models.projects import Membership, Project
-from antiphon.models.transcript import ItemKind, Turn, TurnStatus
+from antiphon.models.transcript import Turn, TurnStatus
 
 DEMO_USER = "demo"
 HISTORY_MARK = "demo seeded"
@@ -59,11 +61,11 @@ class Seeding(Service):
             )
             await Membership.create(project_id=project.id, user_id=user.id)
             memories = self._engine.memories
-            for project_id, shelf in (
+            for project_id, sample_memories in (
                 (None, samples.PERSONAL_MEMORIES),
                 (project.id, samples.PROJECT_MEMORIES),
             ):
-                for memory in shelf:
+                for memory in sample_memories:
                     await memories.write(await memories.blank(user.id, project_id), *memory)
             for sample in reversed(samples.SAMPLES):
                 await self._add_conversation(commit, user, project, sample)
@@ -99,6 +101,6 @@ async def _add_turn(change: Change, message: str, reply: str, moment: datetime) 
     )
     change.set(latest_turn_id=turn.id)
     await change.save_turn(turn)
-    sent: dict[str, object] = {"attachment_ids": [], "client_key": None, "was_queued": False}
-    await change.add_item(ItemKind.USER_MESSAGE, text=message, data=sent, created_at=moment)
-    await change.add_item(ItemKind.AGENT_MESSAGE, text=reply, data={"step": position + 1}, created_at=moment)
+    sent = UserMessageData(attachment_ids=[], client_key=None, was_queued=False)
+    await change.add_item(sent, text=message, created_at=moment)
+    await change.add_item(AgentMessageData(step=position + 1), text=reply, created_at=moment)

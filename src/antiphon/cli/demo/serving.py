@@ -5,9 +5,9 @@ from pathlib import Path
 
 from antiphon.agent.demo.scenes import DOMAINS
 from antiphon.cli.demo.seeding import Seeding
-from antiphon.engine.accounts import Accounts
+from antiphon.engine.accounts.users import Accounts
+from antiphon.engine.core.store import Store
 from antiphon.engine.storage.opening import open_database, sole_server
-from antiphon.engine.store import Store
 from antiphon.models.accounts import ServerSecret
 from antiphon.models.agents import Agent
 from antiphon.server.serving import Server, open_server

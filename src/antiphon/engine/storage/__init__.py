@@ -1,1 +1,1 @@
-"""The two databases, behind one interface."""
+"""The two databases behind one interface, and all of the engine's raw SQL."""

@@ -20,7 +20,8 @@ from urllib.parse import unquote, urlsplit
 import asyncpg
 
 from antiphon.engine.storage.opening import MIGRATIONS_TABLE, explained, sqlite_path
-from antiphon.engine.storage.postgres import CONNECT_SECONDS, TABLES
+from antiphon.engine.storage.postgres import TABLES
+from antiphon.engine.storage.postgres_url import connection_arguments
 from antiphon.settings.loading import SetupError
 from antiphon.settings.server import Settings
 
@@ -89,7 +90,7 @@ def quoted(name: str) -> str:
 
 
 async def _from_postgres(url: str, draft: Path) -> int:
-    connection = await asyncpg.connect(url, timeout=CONNECT_SECONDS)
+    connection = await asyncpg.connect(**connection_arguments(url))
     try:
         async with connection.transaction(isolation="repeatable_read", readonly=True):
             snapshot, schema = await connection.fetchrow("SELECT pg_export_snapshot(), current_schema()")

@@ -57,8 +57,8 @@ TYPES = {
 
 async def copy_to_postgres(path: Path, url: str) -> int:
     """Returns the number of rows. It is one transaction, so a failure leaves the target empty."""
-    target = Postgres(url, connections=1, lease_seconds=60)
     with explained("Nothing was copied"), sqlite_snapshot(path) as source:
+        target = Postgres(url, connections=1, lease_seconds=60)
         applied = {name for (name,) in source.execute(f"SELECT name FROM {MIGRATIONS_TABLE}")}
         missing_migrations(applied)
         async with target.connected():

@@ -79,6 +79,9 @@ class Database(ABC):
     async def execute_many(self, sql: str, rows: list[list[Any]]) -> None:
         await get_connection(CONNECTION).execute_many(self._placeholders(sql), rows)
 
+    async def ping(self) -> None:
+        await self.query("SELECT 1")
+
     def _placeholders(self, sql: str) -> str:
         return sql
 

@@ -12,13 +12,13 @@ from tortoise.backends.asyncpg.client import AsyncpgDBClient, TransactionWrapper
 from tortoise.backends.base.client import BaseDBAsyncClient
 
 from antiphon.engine.storage.database import CONNECTION, Database, StorageError, StorageFull
+from antiphon.engine.storage.postgres_url import CONNECT_SECONDS, connection_arguments
 
 log = logging.getLogger(__name__)
 
 CHANNEL = "antiphon"
 MESSAGES_PER_PAYLOAD = 100  # PostgreSQL takes payloads under 8,000 bytes.
 MIGRATION_LOCK = 0x616E7469
-CONNECT_SECONDS = 5
 QUERY_SECONDS = 60
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
 LOST_CONNECTION = (
@@ -39,7 +39,7 @@ class Postgres(Database):
 
     def __init__(self, url: str, *, connections: int, lease_seconds: float) -> None:
         super().__init__()
-        self.url = url
+        self._arguments = connection_arguments(url)
         self._connections = connections
         self._lease_seconds = lease_seconds
         self._node = uuid4().hex
@@ -51,22 +51,26 @@ class Postgres(Database):
         self._client = client
         # Our own pool, because Tortoise's reading of a URL drops libpq's options, such as `sslmode`.
         client._pool = self._pool = await asyncpg.create_pool(
-            self.url,
+            **self._arguments,
             min_size=1,
             max_size=self._connections,
-            timeout=CONNECT_SECONDS,
             command_timeout=QUERY_SECONDS,
             reset=_keep_session,
-            server_settings={
-                "application_name": "antiphon",
-                # A frozen node must lose its row locks before it loses its turns.
-                "idle_in_transaction_session_timeout": str(int(self._lease_seconds * 800)),
-            },
+            init=self._limit_idle_transactions,
         )
         try:
             yield
         finally:
             await client.close()
+
+    async def _limit_idle_transactions(self, connection: asyncpg.Connection) -> None:
+        """A frozen node must lose its row locks before it loses its turns.
+
+        This is a statement, not a start-up parameter, because poolers refuse most of those.
+        """
+        await connection.execute(
+            f"SET idle_in_transaction_session_timeout = {int(self._lease_seconds * 800)}"
+        )
 
     @asynccontextmanager
     async def _begin(self) -> AsyncIterator[BaseDBAsyncClient]:
@@ -81,7 +85,7 @@ class Postgres(Database):
     @asynccontextmanager
     async def exclusive(self) -> AsyncIterator[None]:
         """Outside the pool, whose time limits would cut off a long migration, or the wait for one."""
-        connection = await asyncpg.connect(self.url, timeout=CONNECT_SECONDS)
+        connection = await asyncpg.connect(**self._arguments)
         token = connections.set(CONNECTION, self._writer(connection))
         try:
             async with connection.transaction():
@@ -142,7 +146,7 @@ class Postgres(Database):
             await asyncio.sleep(0.5)
 
     async def _listen_until_lost(self, receive: Callable[..., None], on_gap: Callable[[], None]) -> None:
-        connection = await asyncpg.connect(self.url, timeout=CONNECT_SECONDS, command_timeout=CONNECT_SECONDS)
+        connection = await asyncpg.connect(**self._arguments, command_timeout=CONNECT_SECONDS)
         try:
             lost = asyncio.Event()
             connection.add_termination_listener(lambda _: lost.set())

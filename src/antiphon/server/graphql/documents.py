@@ -24,7 +24,7 @@ from graphql import (
     visit,
 )
 
-from antiphon.engine.text import storable
+from antiphon.engine.core.text import storable
 from antiphon.server.graphql.errors import Rejected
 from antiphon.settings.limits import Limits
 

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from graphql import GraphQLError
 
-from antiphon.engine.refusal import Refusal
+from antiphon.engine.core.refusal import Refusal
 from antiphon.engine.storage.database import Database, StorageFull
 
 log = logging.getLogger(__name__)

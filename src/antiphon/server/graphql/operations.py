@@ -14,9 +14,9 @@ from strawberry.execution.is_awaitable import optimized_is_awaitable
 from strawberry.types import ExecutionResult
 from strawberry.types.execution import PreExecutionError
 
+from antiphon.engine.core.events import Event
+from antiphon.engine.core.text import storable_json
 from antiphon.engine.engine import Engine
-from antiphon.engine.events import Event
-from antiphon.engine.text import storable_json
 from antiphon.models.accounts import User
 from antiphon.resolvers.roots import build_schema
 from antiphon.schema.context import Context

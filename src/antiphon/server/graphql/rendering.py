@@ -11,9 +11,9 @@ from uuid import UUID
 
 from strawberry.types import ExecutionResult
 
-from antiphon.engine.events import Event, TextAppended
-from antiphon.engine.hub import RETRY_SECONDS
-from antiphon.engine.refusal import Vanished
+from antiphon.engine.core.events import Event, TextAppended
+from antiphon.engine.core.hub import RETRY_SECONDS
+from antiphon.engine.core.refusal import Vanished
 from antiphon.engine.storage.database import StorageError
 from antiphon.schema.events import event_of
 from antiphon.schema.item import Item

@@ -11,8 +11,8 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from antiphon.engine.history import owned_conversation
-from antiphon.engine.refusal import not_found
+from antiphon.engine.accounts import access
+from antiphon.engine.core.refusal import not_found
 from antiphon.models import conversations
 from antiphon.schema.conversation import Conversation
 from antiphon.server.services import services_of
@@ -27,7 +27,7 @@ async def download(request: Request) -> Response:
         request.path_params["path"],
     )
     if not services.is_signed(request):
-        await owned_conversation(await services.user(request), conversation_id)
+        await access.require(conversations.Conversation, (await services.user(request)).id, conversation_id)
     elif not await conversations.Conversation.exists(id=conversation_id):
         raise not_found("file")
     try:

@@ -4,8 +4,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from antiphon.engine.ids import public_id, row_id
-from antiphon.engine.refusal import Code, Refusal, not_found
+from antiphon.engine.accounts import access
+from antiphon.engine.core.ids import public_id, row_id
+from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.models.attachments import Image
 from antiphon.server.bodies import read_body
 from antiphon.server.services import services_of
@@ -25,8 +26,12 @@ async def upload(request: Request) -> Response:
 
 async def download(request: Request) -> Response:
     services = services_of(request)
-    owner = {} if services.is_signed(request) else {"owner_id": (await services.user(request)).id}
-    image = await Image.filter(**owner).get_or_none(id=row_id("image", request.path_params["image"]))
+    images = (
+        Image.all()
+        if services.is_signed(request)
+        else access.visible(Image, (await services.user(request)).id)
+    )
+    image = await images.get_or_none(id=row_id("image", request.path_params["image"]))
     if image is None:
         raise not_found("image")
     headers = {

@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from antiphon.engine.refusal import Code, Refusal
+from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.server.graphql.errors import unauthenticated
 from antiphon.server.services import services_of
 
@@ -16,7 +16,7 @@ HEALTH_SECONDS = 3
 async def health(request: Request) -> Response:
     try:
         async with asyncio.timeout(HEALTH_SECONDS):
-            await services_of(request).engine.store.database.query("SELECT 1")
+            await services_of(request).engine.store.database.ping()
     except TimeoutError:
         raise Refusal(Code.UNAVAILABLE, "The database does not answer.") from None
     return JSONResponse({"status": "ok"})

@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, Response
 from starlette.routing import Route
 
-from antiphon.engine.refusal import not_found
+from antiphon.engine.core.refusal import not_found
 from antiphon.server import static_files
 from antiphon.server.services import services_of
 

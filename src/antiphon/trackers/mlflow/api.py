@@ -58,8 +58,11 @@ class MlflowApi:
         except httpx.HTTPError as error:
             logger.warning("Tracker %s: %r", self.name, error)
             raise self.error("cannot be reached; try again later") from error
-        if response.status_code in (401, 403):
+        if response.status_code == 401:
             raise self.error("refused this server's credentials; its operator can correct them")
+        if response.status_code == 403:
+            logger.warning("Tracker %s: %s: HTTP 403: %.300r", self.name, request.url.path, response.text)
+            raise self.error(_why_forbidden(response.text.lower()))
         if response.status_code >= 500 or response.status_code == 429:
             logger.warning("Tracker %s: HTTP %d: %.300r", self.name, response.status_code, response.text)
             raise self.error(f"failed with HTTP {response.status_code}; try again later")
@@ -76,3 +79,12 @@ class MlflowApi:
                 f"did not answer as MLflow 3 does (HTTP {response.status_code}); "
                 "its operator can check the address"
             ) from error
+
+
+def _why_forbidden(said: str) -> str:
+    """In our own words: a proxy's page can hold the tracker's address, which users must not see."""
+    if "host header" in said:
+        return "does not accept the host name in its `url`; add that name to MLflow's --allowed-hosts"
+    if "permission" in said:
+        return "does not give this server's account permission to read that; an MLflow admin can grant it"
+    return "or a proxy before it forbade the request (HTTP 403); the server's log has its answer"

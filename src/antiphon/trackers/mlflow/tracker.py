@@ -17,7 +17,8 @@ from antiphon.trackers.values import Evaluation, Example, Page, Run, Span, Trace
 
 # Keys go into MLflow's filter language, which has no way to pass a value apart from the text.
 _KEY = re.compile(r"[\w-]{1,64}", re.ASCII)
-_IS_EVALUATION = "tags.`mlflow.runType` = 'genai_evaluate'"
+# How clients from 3.11 on, and those before, mark an evaluation's run. A filter cannot name both.
+_IS_EVALUATION = ("tags.`mlflow.runType` = 'genai_evaluate'", "tags.`mlflow.run.isEval` = 'true'")
 _MOST_RUNS = 50_000
 _MOST_EXAMPLES = 10_000
 _KEYS_A_REQUEST = 100
@@ -91,14 +92,16 @@ class MlflowTracker:
         return found[1] if found else ()
 
     async def evaluations(self, first: int, after: str | None = None) -> Page[Evaluation]:
-        page = await self._search(_IS_EVALUATION, first, after)
-        return Page([decode.evaluation(run) for run in page.entries], page.next)
+        start = offset_of(after)
+        stop = start + first
+        runs = await self._evaluation_runs(min(stop + 1, _MOST_RUNS))
+        return Page([*map(decode.evaluation, runs[start:stop])], str(stop) if stop < len(runs) else None)
 
     async def evaluation(self, key: str) -> Evaluation | None:
         if not _KEY.fullmatch(key):
             return None
-        page = await self._search(f"{_IS_EVALUATION} AND attributes.run_id = '{key}'", 1)
-        return decode.evaluation(page.entries[0]) if page.entries else None
+        runs = await self._evaluation_runs(1, f" AND attributes.run_id = '{key}'")
+        return decode.evaluation(runs[0]) if runs else None
 
     async def examples(self, evaluation_key: str, first: int, after: str | None = None) -> Page[Example]:
         start = offset_of(after)
@@ -108,6 +111,12 @@ class MlflowTracker:
 
     async def example(self, evaluation_key: str, key: str) -> Example | None:
         return (await self._examples(evaluation_key).get()).get(key)
+
+    async def _evaluation_runs(self, limit: int, also: str = "") -> list[Run]:
+        """At least the newest `limit`, in MLflow's own order."""
+        pages = [await read_pages(partial(self._search, mark + also), limit) for mark in _IS_EVALUATION]
+        runs = {run.key: run for page in pages for run in page.entries}
+        return sorted(runs.values(), key=lambda run: (-run.started_at.timestamp(), run.key))
 
     async def _search(self, condition: str | None, first: int, after: str | None = None) -> Page[Run]:
         def page(body: Json) -> Page[Run]:

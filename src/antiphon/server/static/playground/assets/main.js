@@ -50,6 +50,9 @@ async function fetcher(request, { headers } = {}) {
   return operation?.operation === "subscription" ? socket.iterate(filled) : post(filled, headers);
 }
 
+// GraphiQL saves its tabs later than its editor. With no tabs saved, the editor's text would replace the first.
+if (!localStorage.getItem("graphiql:tabState")) localStorage.removeItem("graphiql:query");
+
 follow(post, socket);
 ReactDOM.createRoot(document.getElementById("graphiql")).render(
   React.createElement(GraphiQL, { fetcher, defaultTabs: tabs, defaultEditorToolsVisibility: false }),

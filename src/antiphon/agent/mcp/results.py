@@ -1,0 +1,64 @@
+"""What the model is given of an MCP tool's result."""
+
+import json
+from base64 import b64decode
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from mcp import types
+
+RESULT_CHARACTERS = 250_000
+
+
+class Answer(NamedTuple):
+    text: str
+    is_failure: bool
+    images: Sequence[bytes] = ()
+
+
+def answer_from(result: types.CallToolResult) -> Answer:
+    images = [_image(block) for block in result.content]
+    texts = [_text(block) for block, image in zip(result.content, images, strict=True) if image is None]
+    if result.structured_content is not None and not _repeats(result.structured_content, texts):
+        texts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    text = "\n".join(texts)
+    if len(text) > RESULT_CHARACTERS:
+        text = f"{text[:RESULT_CHARACTERS]}\n[Cut at {RESULT_CHARACTERS:,} characters.]"
+    return Answer(text, bool(result.is_error), [image for image in images if image is not None])
+
+
+def _repeats(structured: object, texts: list[str]) -> bool:
+    """Most servers send the same data as text too. Python's SDK wraps all but objects in `result`."""
+    values = [_parsed(text) for text in texts]
+    same = [*values, *({"result": value} for value in (values, texts, *values, *texts))]
+    return bool(texts) and structured in same
+
+
+def _parsed(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _image(block: types.ContentBlock) -> bytes | None:
+    with suppress(ValueError):
+        match block:
+            case types.ImageContent(data=data):
+                return b64decode(data)
+            case types.EmbeddedResource(resource=types.BlobResourceContents(blob=data, mime_type=str(kind))):
+                return b64decode(data) if kind.startswith("image/") else None
+    return None
+
+
+def _text(block: types.ContentBlock) -> str:
+    match block:
+        case (
+            types.TextContent(text=text)
+            | types.EmbeddedResource(resource=types.TextResourceContents(text=text))
+        ):
+            return text
+        case types.ResourceLink(uri=uri):
+            return f"[A link to {uri}]"
+    return f"[Content of the type {block.type}, which cannot be shown]"

@@ -1,0 +1,1 @@
+"""Users, their tokens, and every rule of who may read or change what."""

@@ -1,0 +1,148 @@
+"""Every rule of who may read or change what.
+
+What a user may not see looks exactly like what does not exist. Whoever can see a row may change it, unless a
+function here asks for more. A field or a command that starts from an id, or lists rows, gets them through
+here.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar
+from uuid import UUID
+
+from tortoise import Model
+from tortoise.expressions import Q, Subquery
+from tortoise.queryset import QuerySet
+
+from antiphon.engine.core.refusal import Code, Refusal, not_found
+from antiphon.engine.core.store import locked
+from antiphon.engine.storage.finding import find
+from antiphon.models.accounts import User
+from antiphon.models.agents import Agent
+from antiphon.models.attachments import Attachment, Image
+from antiphon.models.automations import Automation, Firing
+from antiphon.models.conversations import Conversation, QueuedMessage
+from antiphon.models.inbox import Tombstone
+from antiphon.models.memories import Memory
+from antiphon.models.network import ConnectionRecord, Grant
+from antiphon.models.projects import Membership, Project
+from antiphon.models.transcript import Item, Turn
+from antiphon.models.webhooks import Delivery, Webhook
+from antiphon.settings.server import Settings
+
+M = TypeVar("M", bound=Model)
+
+
+def _joined(user_id: UUID) -> Subquery:
+    return Subquery(Membership.filter(user_id=user_id).values("project_id"))
+
+
+_WHO_SEES: dict[type[Model], Callable[[UUID], Q]] = {
+    **dict.fromkeys([Conversation, Tombstone, Image, Automation, Webhook], lambda user: Q(owner_id=user)),
+    # Sharing a project shares none of its members' conversations.
+    **dict.fromkeys(
+        [Turn, Item, QueuedMessage, Attachment, Grant, ConnectionRecord],
+        lambda user: Q(conversation__owner_id=user),
+    ),
+    Firing: lambda user: Q(automation__owner_id=user),
+    Delivery: lambda user: Q(webhook__owner_id=user),
+    # An agent with a key is the operator's, and is there for everyone.
+    Agent: lambda user: Q(owner_id=user) | Q(key__isnull=False),
+    # Whoever sees a project also sees all that its tracker holds.
+    Project: lambda user: Q(id__in=_joined(user)),
+    Memory: lambda user: Q(owner_id=user) | Q(project_id__in=_joined(user)),
+    User: lambda user: Q(id=user),
+}
+
+
+def visible(table: type[M], user_id: UUID) -> QuerySet[M]:
+    return table.filter(_WHO_SEES[table](user_id))
+
+
+async def find_visible(table: type[M], user_id: UUID, row_id: UUID | None) -> M | None:
+    return await visible(table, user_id).get_or_none(id=row_id) if row_id else None
+
+
+async def require(table: type[M], user_id: UUID, row_id: UUID, *field: str, lock: bool = False) -> M:
+    """`field` is the input that held the id. `lock` is for tables whose rule needs no join."""
+    rows = visible(table, user_id).filter(id=row_id)
+    row = await (locked(rows) if lock else rows).first()
+    if row is None:
+        raise not_found(table.__name__.lower(), *field)
+    return row
+
+
+async def lock_conversation(user_id: UUID, conversation_id: UUID) -> Conversation | None:
+    """The same rule as `visible`, on the quicker path that every command on a conversation takes."""
+    return await find(Conversation, lock=True, id=conversation_id, owner_id=user_id)
+
+
+def owns_conversation(user_id: UUID, conversation: Conversation) -> bool:
+    return conversation.owner_id == user_id
+
+
+async def lock_user(user_id: UUID) -> None:
+    """Puts in a row the commands that count, or add to, what one user owns."""
+    await require(User, user_id, user_id, lock=True)
+
+
+async def joined_project(user: User, project_id: UUID, *, lock: bool = False) -> Project:
+    """With `lock`, the user stays a member until the transaction ends."""
+    if lock:
+        # A statement of its own: one that waited for the lock would not see that the user was just removed.
+        await locked(Project.filter(id=project_id)).only("id")
+    return await require(Project, user.id, project_id, "projectId")
+
+
+async def owned_project(user: User, project_id: UUID, *, lock: bool = False) -> Project:
+    """Only its owner deletes a project, adds or removes members, and chooses its tracker."""
+    project = await joined_project(user, project_id, lock=lock)
+    if project.owner_id != user.id:
+        raise Refusal(Code.FORBIDDEN, "Only the project's owner can do that.", "projectId")
+    return project
+
+
+async def project_to_remove_from(user: User, project_id: UUID, member_id: UUID) -> Project:
+    """Locked. The owner removes anyone else, and anyone else only themselves."""
+    return await (joined_project if member_id == user.id else owned_project)(user, project_id, lock=True)
+
+
+def is_users_agent(agent: Agent) -> bool:
+    """Users read the prompts of their own agents, and change those agents.
+
+    The operator's are closed to them.
+    """
+    return agent.owner_id is not None
+
+
+async def editable_agent(user: User, agent_id: UUID) -> Agent:
+    """Locked."""
+    agent = await require(Agent, user.id, agent_id, "agentId", lock=True)
+    if not is_users_agent(agent):
+        raise Refusal(Code.FORBIDDEN, "Only the server's operator can change this agent.", "agentId")
+    return agent
+
+
+def require_making_agents(settings: Settings) -> None:
+    if not settings.user_models:
+        raise Refusal(Code.FORBIDDEN, "This server does not let users make agents.")
+
+
+def may_use_model(settings: Settings, agent: Agent, model: str) -> bool:
+    return not is_users_agent(agent) or model in settings.user_models
+
+
+def trackers_for(settings: Settings, user: User) -> list[str]:
+    """The operator's trackers that the user may attach to a project of their own."""
+    return [name for name, tracker in settings.trackers.items() if tracker.admits(user.name)]
+
+
+def may_read_experiment(settings: Settings, user: User, tracker: str, experiment: str) -> bool:
+    return tracker in trackers_for(settings, user) and settings.trackers[tracker].offers(experiment)
+
+
+def memories_for(conversation: Conversation) -> QuerySet[Memory]:
+    """Those that a conversation's agent may read: its user's own, and its project's."""
+    personal = Q(owner_id=conversation.owner_id)
+    return Memory.filter(
+        personal | Q(project_id=conversation.project_id) if conversation.project_id else personal
+    )

@@ -1,0 +1,1 @@
+"""What a user does in a conversation: sending, queueing, answering, searching and so on."""

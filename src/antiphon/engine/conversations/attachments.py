@@ -1,0 +1,112 @@
+"""Context on drafts and messages."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+from uuid import UUID
+
+from antiphon.agent.pictures import PreparedPicture
+from antiphon.agent.prompt import Picture
+from antiphon.engine.accounts import access
+from antiphon.engine.conversations.images import Images, image_attachment
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.ids import row_id
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.store import Service, Store
+from antiphon.engine.projects.tracking.attaching import Lookup
+from antiphon.engine.projects.tracking.rendering import render
+from antiphon.engine.projects.tracking.service import Tracking
+from antiphon.models.accounts import User
+from antiphon.models.attachments import Attachment, Image
+from antiphon.models.base import new_id
+
+AttachmentRequest = Mapping[str, Any]
+"""What a client asked to attach: the one field of its `AttachmentInput`, as in `{"run_id": "run_…"}`."""
+
+
+class Attachments(Service):
+    def __init__(self, store: Store, tracking: Tracking) -> None:
+        super().__init__(store)
+        self._sources = tracking.sources
+        self.images = Images(store)
+
+    async def prepare(self, user: User, requests: Sequence[AttachmentRequest]) -> list[Attachment]:
+        """Look the requests up. This can be slow, so it comes before the transaction."""
+        self.check_count(len(requests))
+        found = []
+        for index, request in enumerate(requests):
+            try:
+                found.append(await self._look_up(user, request))
+            except Refusal as refusal:
+                refusal.field = ("attachments", str(index))
+                raise
+        return found
+
+    async def _look_up(self, user: User, request: AttachmentRequest) -> Attachment:
+        [(name, value)] = request.items()
+        if name == "image_id":
+            return await self.images.attachment(user, row_id("image", value))
+        if name != "attachment_id":
+            return await Lookup(self._sources, user).attachment(name, value)
+        return await access.require(Attachment, user.id, row_id("attachment", value))
+
+    def check_count(self, count: int) -> None:
+        if count > self.limits.attachments:
+            message = f"A message takes at most {self.limits.attachments} attachments."
+            raise Refusal(Code.LIMIT_REACHED, message, "attachments")
+
+    async def attach(self, change: Change, prepared: Sequence[Attachment]) -> list[str]:
+        """Give the conversation its own copy of each, and return their ids without repeats."""
+        if image_ids := {attachment.image_id for attachment in prepared if attachment.image_id}:
+            await self.images.keep(image_ids)
+        ids = []
+        for attachment in prepared:
+            own = await Attachment.get_or_none(
+                conversation_id=change.conversation.id, identity=attachment.identity
+            )
+            if own is None:
+                own = attachment.clone(pk=new_id())
+                own.conversation_id = change.conversation.id
+                own.may_expire, own.unused_since = own.image_id is not None, None
+                await own.save()
+            elif own.unused_since:
+                await Attachment.filter(id=own.id).update(unused_since=None)
+            ids.append(str(own.id))
+        return list(dict.fromkeys(ids))
+
+    async def attach_pictures(
+        self, change: Change, pictures: Sequence[PreparedPicture], label: str
+    ) -> list[str]:
+        """Store the images in a tool's result, which then come and go as a message's do."""
+        owner_id = change.conversation.owner_id
+        images = [
+            await Image.create(owner_id=owner_id, name=label, **asdict(picture)) for picture in pictures
+        ]
+        return await self.attach(change, [*map(image_attachment, images)])
+
+    async def render(self, user_id: UUID, attachment_ids: Sequence[str]) -> list[tuple[str, str]]:
+        """The label of each, and what a model reads of it."""
+        rows = {str(row.id): row for row in await Attachment.filter(id__in=attachment_ids)}
+        ordered = [rows[attachment_id] for attachment_id in attachment_ids if attachment_id in rows]
+        # At once, so that a tracker that hangs costs one timeout and not one for each.
+        texts = await asyncio.gather(*(render(self._sources, user_id, row) for row in ordered))
+        return [(row.label, text) for row, text in zip(ordered, texts, strict=True)]
+
+    async def pictures(self, attachment_ids: Sequence[str]) -> dict[str, Picture]:
+        """Those of the attachments that are images, by id."""
+        rows = await Attachment.filter(id__in=attachment_ids, image_id__isnull=False).select_related("image")
+        return {
+            str(row.id): Picture(row.label, row.image.media_type, row.image.content)
+            for row in rows
+            if row.image
+        }
+
+    async def release(self, change: Change) -> None:
+        """The conversation is about to be deleted, and its attachments with it."""
+        if rows := await Attachment.filter(conversation_id=change.conversation.id, image_id__isnull=False):
+            await self.images.detach(rows)
+
+    async def expire(self) -> None:
+        """Delete what nothing uses."""
+        await self.images.expire()

@@ -1,0 +1,166 @@
+"""Conversations and feedback, for use outside the server."""
+
+import json
+import re
+from collections.abc import AsyncIterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from antiphon.engine.core import payloads
+from antiphon.engine.core.ids import public_id
+from antiphon.engine.core.payloads import Payload, attachment_ids_of, payload_of
+from antiphon.engine.core.transcript import open_texts
+from antiphon.models.agents import Agent
+from antiphon.models.attachments import Attachment
+from antiphon.models.conversations import Conversation
+from antiphon.models.transcript import Item, ItemKind, ItemStatus, Turn
+
+SAID = [ItemKind.USER_MESSAGE, ItemKind.AGENT_MESSAGE]
+
+
+async def transcript_of(conversation: Conversation) -> dict[str, Any]:
+    agent = await Agent.get(id=conversation.agent_id)
+    items = await Item.filter(conversation_id=conversation.id).order_by("position")
+    turns = await Turn.filter(conversation_id=conversation.id).order_by("position")
+    labels = {str(row.id): row.label for row in await Attachment.filter(conversation_id=conversation.id)}
+    still_open = [item for item in items if item.is_open]
+    for item, text in zip(still_open, await open_texts([item.id for item in still_open]), strict=True):
+        item.text = text or ""
+    return {
+        "id": public_id("conv", conversation.id),
+        "title": conversation.title,
+        "agent": agent.name,
+        "createdAt": conversation.created_at.isoformat(),
+        "turns": [
+            {"id": public_id("turn", turn.id), "status": turn.status.name, "error": turn.error}
+            for turn in turns
+        ],
+        "items": [_exported(item, labels) for item in items],
+    }
+
+
+def _exported(item: Item, labels: Mapping[str, str]) -> dict[str, Any]:
+    exported = {
+        "id": public_id("item", item.id),
+        "turnId": item.turn_id and public_id("turn", item.turn_id),
+        "kind": item.kind.name,
+        "status": item.status.name,
+        "createdAt": item.created_at.isoformat(),
+        "text": item.text,
+    }
+    details = {name: value for name, value in _details(payload_of(item)).items() if value is not None}
+    if attachment_ids := attachment_ids_of(item):
+        details["attachments"] = [labels[attachment_id] for attachment_id in attachment_ids]
+    return exported | details
+
+
+def _details(data: Payload) -> dict[str, Any]:
+    """What the API shows of an item's payload. A value of None is left out."""
+    match data:
+        case payloads.ToolCallData():
+            return {"name": data.name, "arguments": data.arguments, "isApproved": data.is_approved or None}
+        case payloads.QuestionData():
+            return {"prompt": data.prompt, "options": data.options, "answer": data.answer}
+        case payloads.NetworkRequestData():
+            return {
+                "prompt": data.prompt,
+                "reason": data.reason,
+                "domains": data.domains,
+                "granted": data.granted,
+            }
+        case payloads.ApprovalData():
+            return {"prompt": data.prompt, "isApproved": data.is_approved}
+        case payloads.NoticeData():
+            return {"domains": data.domains}
+        case payloads.ChartData():
+            return {"chart": data.stored()}
+    return {}
+
+
+def as_json(transcript: dict[str, Any]) -> str:
+    return json.dumps(transcript, ensure_ascii=False, indent=2)
+
+
+def as_markdown(transcript: dict[str, Any]) -> str:
+    """The agent's replies are Markdown already. All other text is escaped or fenced, and none is HTML."""
+    blocks = [f"# {_escaped(transcript['title'])}"]
+    for item in transcript["items"]:
+        kind = ItemKind[item["kind"]]
+        note = (
+            ""
+            if item["status"] == ItemStatus.COMPLETED.name
+            else f" ({item['status'].replace('_', ' ').lower()})"
+        )
+        if kind is ItemKind.AGENT_MESSAGE:
+            blocks += [f"## Agent{note}", _without_html(item["text"])]
+        elif kind is ItemKind.USER_MESSAGE:
+            attached = [f"Attached: {_escaped(label)}" for label in item.get("attachments", ())]
+            blocks += ["## User", _escaped(item["text"]), *attached]
+        elif kind is ItemKind.TOOL_CALL:
+            blocks += [
+                f"### Tool: {_escaped(item['name'])}{note}",
+                _fenced(item["arguments"]),
+                _fenced(item["text"]),
+            ]
+        else:
+            blocks += [
+                f"### {kind.replace('_', ' ').capitalize()}{note}",
+                _escaped(item.get("prompt", item["text"])),
+            ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _escaped(text: str) -> str:
+    inline = re.sub(r"([\\`*\[\]<|~&]|(?<!\w)_|_(?!\w))", r"\\\1", text)
+    return re.sub(r"(?m)^([ \t]*)([#>=+-])", r"\1\\\2", inline)
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text.rstrip()}\n{fence}" if text else ""
+
+
+def _without_html(markdown: str) -> str:
+    """Escape tags outside code, and close a fence that an interrupted reply left open."""
+    lines, fence = [], ""
+    for line in markdown.split("\n"):
+        marker = re.match(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})", line)
+        if fence:
+            fence = "" if marker and marker[1].startswith(fence) and line.strip() == marker[1] else fence
+        elif marker:
+            fence = marker[1]
+        else:
+            line = re.sub(
+                r"\\.|(`+)[^`]+\1(?!`)|<(?=[A-Za-z/!?])",
+                lambda found: "\\<" if found[0] == "<" else found[0],
+                line,
+            )
+        lines.append(line)
+    return "\n".join([*lines, fence]).rstrip()
+
+
+async def rated_turns(since: datetime | None) -> AsyncIterator[dict[str, Any]]:
+    """Each rated turn with its prompt and reply, read a page at a time."""
+    rated = Turn.filter(rated_at__gte=since) if since else Turn.filter(rated_at__isnull=False)
+    page = rated
+    while (
+        turns := await page.select_related("conversation__agent", "conversation__owner")
+        .order_by("id")
+        .limit(100)
+    ):
+        said = await Item.filter(turn_id__in=[turn.id for turn in turns], kind__in=SAID).order_by("position")
+        for turn in turns:
+            own = [item for item in said if item.turn_id == turn.id]
+            yield {
+                "turnId": public_id("turn", turn.id),
+                "conversationId": public_id("conv", turn.conversation_id),
+                "user": turn.conversation.owner.name,
+                "agent": turn.conversation.agent.name,
+                "status": turn.status.name,
+                "rating": turn.rating and turn.rating.name,
+                "comment": turn.comment,
+                "ratedAt": turn.rated_at and turn.rated_at.isoformat(),
+                "prompt": "\n\n".join(item.text for item in own if item.kind is ItemKind.USER_MESSAGE),
+                "reply": "\n\n".join(item.text for item in own if item.kind is ItemKind.AGENT_MESSAGE),
+            }
+        page = rated.filter(id__gt=turns[-1].id)

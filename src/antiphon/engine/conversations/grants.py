@@ -1,0 +1,55 @@
+from collections.abc import Sequence
+from uuid import UUID
+
+from antiphon.engine.conversations import status
+from antiphon.engine.conversations.locking import changing
+from antiphon.engine.core.payloads import NoticeData
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.store import Service, command
+from antiphon.models.accounts import User
+from antiphon.models.base import now
+from antiphon.models.conversations import Conversation
+from antiphon.models.network import Grant
+from antiphon.models.transcript import NoticeKind
+from antiphon.sandbox.domains import InvalidDomain, normalise_domain
+
+MOST_DOMAINS = 1_000
+
+
+def checked_domains(domains: Sequence[str], code: Code) -> list[str]:
+    """Normalised and without repeats. `code` is for one that is no domain."""
+    if not 0 < len(domains) <= MOST_DOMAINS:
+        raise Refusal(Code.INVALID, f"Name from 1 to {MOST_DOMAINS:,} domains.", "domains")
+    try:
+        return list(dict.fromkeys(map(normalise_domain, domains)))
+    except InvalidDomain as error:
+        raise Refusal(code, str(error), "domains") from error
+
+
+async def granted_domains(conversation_id: UUID) -> frozenset[str]:
+    grants = await Grant.filter(conversation_id=conversation_id, revoked_at=None)
+    return frozenset(grant.domain for grant in grants)
+
+
+class Grants(Service):
+    @command
+    async def revoke(self, user: User, conversation_id: UUID, domains: Sequence[str]) -> Conversation:
+        """Only between turns, when no tool holds a connection. Revoking twice changes nothing."""
+        async with changing(self.store, user, conversation_id) as change:
+            status.require_rest(change)
+            named = checked_domains(domains, Code.INVALID)
+            grants = await Grant.filter(conversation_id=conversation_id, domain__in=named)
+            if unknown := set(named) - {grant.domain for grant in grants}:
+                raise Refusal(
+                    Code.NOT_FOUND, f"This conversation has no grant for {min(unknown)}.", "domains"
+                )
+            if active := {grant.domain: grant.id for grant in grants if grant.revoked_at is None}:
+                await Grant.filter(id__in=list(active.values())).update(revoked_at=now())
+                revoked = [domain for domain in named if domain in active]
+                await change.add_item(
+                    NoticeData(kind=NoticeKind.NETWORK_ACCESS_REVOKED, domains=revoked),
+                    in_turn=False,
+                    text=f"Network access was revoked for: {', '.join(revoked)}",
+                )
+                change.touch()
+        return change.conversation

@@ -1,0 +1,47 @@
+"""Locking a conversation on behalf of a user."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+from uuid import UUID
+
+from antiphon.engine.accounts import access
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.refusal import Refusal, not_found
+from antiphon.engine.core.store import Store
+from antiphon.models.accounts import User
+from antiphon.models.conversations import Conversation
+
+
+@asynccontextmanager
+async def changing(
+    store: Store, user: User, conversation_id: UUID, noun: str = "conversation"
+) -> AsyncIterator[Change]:
+    """Lock one of the user's conversations. `noun` is what they asked for, should it not be theirs."""
+    async with refusing_with(user, conversation_id), store.transaction() as commit:
+        conversation = await access.lock_conversation(user.id, conversation_id)
+        if conversation is None:
+            raise not_found(noun)
+        change = Change(store, commit, conversation)
+        yield change
+        await change.finish()
+
+
+@asynccontextmanager
+async def refusing_with(user: User, conversation_id: UUID | None) -> AsyncIterator[None]:
+    """Give a refusal the conversation as it is committed, so that the client can catch up."""
+    try:
+        yield
+    except Refusal as refusal:
+        if conversation_id and refusal.conversation is None:
+            refusal.conversation = await access.find_visible(Conversation, user.id, conversation_id)
+        raise
+
+
+async def conversation_of(table: type[Any], row_id: UUID, noun: str) -> UUID:
+    """Which conversation to lock for a turn, an item or a queued message. Read the row under that lock."""
+    found = await table.filter(id=row_id).values_list("conversation_id", flat=True)
+    if not found:
+        raise not_found(noun)
+    conversation_id: UUID = found[0]
+    return conversation_id

@@ -1,0 +1,93 @@
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from antiphon.engine.conversations import status
+from antiphon.engine.conversations.attachments import AttachmentRequest, Attachments
+from antiphon.engine.conversations.destination import Destination
+from antiphon.engine.conversations.drafts import replace_draft
+from antiphon.engine.conversations.locking import changing, refusing_with
+from antiphon.engine.conversations.receipts import ClientKey
+from antiphon.engine.conversations.titles import note_first_message
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.store import Service, Store, command
+from antiphon.engine.core.text import bounded
+from antiphon.engine.projects.agents import require_active_agent
+from antiphon.models.accounts import User
+from antiphon.models.conversations import Conversation, QueuedMessage, Receipt
+from antiphon.models.transcript import Item
+
+
+class Sent(NamedTuple):
+    conversation: Conversation
+    message: Item | QueuedMessage | None
+    """None if a repeated send finds it edited or deleted."""
+
+
+def message_text(text: str, attachments: Sequence[object], limit: int) -> str:
+    text = bounded(text, limit, "text")
+    if not text.strip() and not attachments:
+        raise Refusal(Code.INVALID, "A message needs text or an attachment.", "text")
+    return text
+
+
+async def deliver(
+    change: Change, text: str, attachment_ids: list[str], client_key: str | None = None
+) -> Item | QueuedMessage:
+    message = QueuedMessage(
+        conversation_id=change.conversation.id,
+        text=text,
+        attachment_ids=attachment_ids,
+        client_key=client_key,
+    )
+    if not change.conversation.item_count:
+        note_first_message(change, text)
+    change.set(is_archived=False)
+    change.mark_active()
+    return await status.send(change, message)
+
+
+class Messages(Service):
+    def __init__(self, store: Store, attachments: Attachments) -> None:
+        super().__init__(store)
+        self._attachments = attachments
+
+    @command
+    async def send(
+        self,
+        user: User,
+        destination: Destination,
+        text: str,
+        attachments: Sequence[AttachmentRequest] = (),
+        *,
+        client_key: str | None = None,
+        clear_draft_version: int | None = None,
+    ) -> Sent:
+        """Start a turn if the conversation is idle; otherwise queue the message."""
+        key = ClientKey(user, client_key, "send", destination, text, attachments)
+
+        async def send() -> Sent:
+            checked = message_text(text, attachments, self.limits.text_characters)
+            prepared = await self._attachments.prepare(user, attachments)
+            async with destination.open(self.store, user) as change:
+                if destination.conversation_id:
+                    await require_active_agent(change.conversation.agent_id)
+                message = await deliver(
+                    change, checked, await self._attachments.attach(change, prepared), client_key
+                )
+                await key.record(change.conversation.id, message.id)
+                if clear_draft_version == change.conversation.draft_version:
+                    replace_draft(change, "", [])
+            return Sent(change.conversation, message)
+
+        async def repeat(receipt: Receipt) -> Sent:
+            # Under the lock, or the message could be caught between the queue and the transcript.
+            async with changing(self.store, user, receipt.conversation_id) as change:
+                message_id = receipt.message_id
+                message = await QueuedMessage.get_or_none(id=message_id) or await Item.get_or_none(
+                    id=message_id
+                )
+            return Sent(change.conversation, message)
+
+        async with refusing_with(user, destination.conversation_id):
+            return await key.once(send, repeat)

@@ -1,0 +1,60 @@
+"""Client keys, which make it safe to repeat a request."""
+
+import hashlib
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+from uuid import UUID
+
+from tortoise.exceptions import IntegrityError
+
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.text import NAME_CHARACTERS, required
+from antiphon.engine.storage.finding import find
+from antiphon.models.accounts import User
+from antiphon.models.conversations import Receipt
+
+T = TypeVar("T")
+
+
+class ClientKey:
+    def __init__(self, user: User, key: str | None, *request: Any) -> None:
+        self._user = user
+        self._key = key
+        self._request = request
+
+    async def once(self, do: Callable[[], Awaitable[T]], repeat: Callable[[Receipt], Awaitable[T]]) -> T:
+        """`do` the request, which must `record` the key in its transaction, unless it was done before."""
+        if receipt := await self._receipt():
+            return await repeat(receipt)
+        try:
+            return await do()
+        except (IntegrityError, Refusal):
+            # A twin that arrived at the same moment took the key, and perhaps the last place in the queue.
+            if receipt := await self._receipt():
+                return await repeat(receipt)
+            raise
+
+    async def record(self, conversation_id: UUID, message_id: UUID | None = None) -> None:
+        if self._key is not None:
+            await Receipt.create(
+                owner_id=self._user.id,
+                key=self._key,
+                digest=self._digest(),
+                conversation_id=conversation_id,
+                message_id=message_id,
+            )
+
+    async def _receipt(self) -> Receipt | None:
+        if self._key is None:
+            return None
+        key = required(self._key, NAME_CHARACTERS, "clientKey")
+        receipt = await find(Receipt, owner_id=self._user.id, key=key)
+        if receipt and receipt.digest != self._digest():
+            raise Refusal(
+                Code.KEY_REUSED, "This client key was already used for something else.", "clientKey"
+            )
+        return receipt
+
+    def _digest(self) -> str:
+        return hashlib.sha256(json.dumps(self._request, default=str, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,109 @@
+"""The user's responses to what an agent asked."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from uuid import UUID
+
+from antiphon.engine.conversations import status
+from antiphon.engine.conversations.grants import checked_domains
+from antiphon.engine.conversations.locking import changing, conversation_of
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.payloads import (
+    ApprovalData,
+    NetworkRequestData,
+    QuestionData,
+    RequestData,
+    ToolCallData,
+    save_payload,
+)
+from antiphon.engine.core.refusal import Code, Refusal, not_found
+from antiphon.engine.core.store import Service, command
+from antiphon.engine.core.text import required
+from antiphon.models.accounts import User
+from antiphon.models.conversations import Conversation
+from antiphon.models.network import Grant
+from antiphon.models.transcript import Item, ItemKind, ItemStatus
+
+
+class Requests(Service):
+    @command
+    async def answer(self, user: User, question_id: UUID, answer: str) -> tuple[Conversation, Item]:
+        async with self._changing(user, question_id, ItemKind.QUESTION) as (change, question):
+            answer = required(answer, self.limits.text_characters, "answer")
+            if call := await _respond(change, question, replace(QuestionData.of(question), answer=answer)):
+                await change.close_item(call, ItemStatus.COMPLETED, answer)
+        return change.conversation, question
+
+    @command
+    async def grant(
+        self, user: User, request_id: UUID, domains: Sequence[str] | None
+    ) -> tuple[Conversation, Item]:
+        async with self._changing(user, request_id, ItemKind.NETWORK_REQUEST) as (change, request):
+            asked = NetworkRequestData.of(request).domains
+            chosen = asked if domains is None else checked_domains(domains, Code.DOMAIN_NOT_REQUESTED)
+            if unasked := [domain for domain in chosen if domain not in asked]:
+                raise Refusal(
+                    Code.DOMAIN_NOT_REQUESTED, f"The agent did not ask for {unasked[0]}.", "domains"
+                )
+            await _decide(change, request, [domain for domain in asked if domain in chosen])
+        return change.conversation, request
+
+    @command
+    async def deny(self, user: User, request_id: UUID) -> tuple[Conversation, Item]:
+        async with self._changing(user, request_id, ItemKind.NETWORK_REQUEST) as (change, request):
+            await _decide(change, request, [])
+        return change.conversation, request
+
+    @command
+    async def approve(self, user: User, approval_id: UUID, *, is_approved: bool) -> tuple[Conversation, Item]:
+        async with self._changing(user, approval_id, ItemKind.APPROVAL) as (change, approval):
+            call = await _respond(
+                change, approval, replace(ApprovalData.of(approval), is_approved=is_approved)
+            )
+            if call and is_approved:
+                await save_payload(call, replace(ToolCallData.of(call), is_approved=True))
+            elif call:
+                await change.close_item(
+                    call, ItemStatus.FAILED, "The user rejected this call, so it did not run."
+                )
+        return change.conversation, approval
+
+    @asynccontextmanager
+    async def _changing(
+        self, user: User, request_id: UUID, kind: ItemKind
+    ) -> AsyncIterator[tuple[Change, Item]]:
+        noun = kind.replace("_", " ")
+        async with changing(self.store, user, await conversation_of(Item, request_id, noun), noun) as change:
+            request = await Item.get(id=request_id)
+            if request.kind is not kind:
+                raise not_found(noun)
+            yield change, request
+
+
+async def _respond(change: Change, request: Item, answered: RequestData) -> Item | None:
+    """Let the turn go on, and return the tool call that asked. None if this very response came before."""
+    if request.is_open:
+        await status.answer(change, request, answered)
+        return await Item.get(conversation_id=request.conversation_id, position=answered.call)
+    if request.status is not ItemStatus.COMPLETED:
+        raise Refusal(Code.ALREADY_RESOLVED, "This request was cancelled.")
+    if answered != RequestData.of(request):
+        raise Refusal(Code.ALREADY_RESOLVED, "This request was already given another answer.")
+    return None
+
+
+async def _decide(change: Change, request: Item, granted: list[str]) -> None:
+    asked = NetworkRequestData.of(request)
+    call = await _respond(change, request, replace(asked, granted=granted))
+    if call is None:
+        return
+    for domain in granted:
+        await Grant.create(conversation_id=request.conversation_id, request_id=request.id, domain=domain)
+    denied = [domain for domain in asked.domains if domain not in granted]
+    lines = [
+        f"The user {verb} access to: {', '.join(domains)}"
+        for verb, domains in (("granted", granted), ("denied", denied))
+        if domains
+    ]
+    await change.close_item(call, ItemStatus.COMPLETED, "\n".join([*lines, *asked.remarks]))

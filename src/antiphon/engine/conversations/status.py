@@ -1,0 +1,165 @@
+"""The status table. Nothing else sets the status of a conversation or a turn.
+
+| Status                  | send    | stop        | promote         | answer  | revoke  |
+|-------------------------|---------|-------------|-----------------|---------|---------|
+| IDLE                    | starts  | nothing     |                 |         | allowed |
+| RUNNING                 | queues  | next starts | this one starts |         | refused |
+| AWAITING_INPUT          | queues  | next starts | this one starts | goes on | refused |
+| AWAITING_INPUT, network | refused | next starts | this one starts | goes on | refused |
+| HELD                    | queues  | nothing     | this one starts |         | allowed |
+"""
+
+from antiphon.engine.conversations.queue_rows import dequeue, enqueue, head_of_queue, stop_steering
+from antiphon.engine.core.announcements import TurnEnded
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.payloads import RequestData, ToolCallData, UserMessageData
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.models.base import now
+from antiphon.models.conversations import ConversationStatus as Status
+from antiphon.models.conversations import QueuedMessage
+from antiphon.models.inbox import NotificationKind
+from antiphon.models.transcript import Item, ItemKind, ItemStatus, Turn, TurnStatus
+
+
+def is_busy(change: Change) -> bool:
+    return change.conversation.status in (Status.RUNNING, Status.AWAITING_INPUT)
+
+
+def require_rest(change: Change) -> None:
+    if is_busy(change):
+        raise Refusal(Code.CONVERSATION_BUSY, "The agent is working. Wait for its turn to end, or stop it.")
+
+
+async def send(change: Change, message: QueuedMessage) -> Item | QueuedMessage:
+    conversation = change.conversation
+    if conversation.status is Status.IDLE:
+        return await _start(change, message, was_queued=False)
+    request_id = conversation.pending_request_id
+    if request_id and await Item.exists(id=request_id, kind=ItemKind.NETWORK_REQUEST):
+        raise Refusal(Code.AWAITING_NETWORK_DECISION, "Grant or deny the agent's network request first.")
+    await enqueue(change, message)
+    return message
+
+
+async def stop(change: Change) -> None:
+    await _end(change, TurnStatus.STOPPED)
+    await _go_on(change)
+
+
+async def promote(change: Change, message: QueuedMessage) -> None:
+    await dequeue(change, message)
+    if is_busy(change):
+        await _end(change, TurnStatus.STOPPED)
+    await _start(change, message)
+
+
+async def withdraw(change: Change, message: QueuedMessage) -> None:
+    await dequeue(change, message)
+    if not is_busy(change):
+        _rest(change)
+
+
+async def resume_queue(change: Change) -> None:
+    change.set(is_queue_paused=False)
+    if change.conversation.status is Status.HELD:
+        await _go_on(change)
+
+
+async def complete(change: Change, reply: str) -> None:
+    await _end(change, TurnStatus.COMPLETED)
+    change.notify(NotificationKind.REPLIED, reply)
+    await _go_on(change)
+
+
+async def fail(change: Change, error: str) -> None:
+    """The queue waits, because later messages usually depend on the one that failed."""
+    await _end(change, TurnStatus.FAILED, error)
+    change.notify(NotificationKind.FAILED, error)
+    _rest(change)
+
+
+async def retry(change: Change, turn: Turn) -> None:
+    if turn.id != change.conversation.latest_turn_id or turn.status is not TurnStatus.FAILED:
+        raise Refusal(
+            Code.INVALID, "Only the latest turn can be retried, and only after it failed.", "turnId"
+        )
+    turn.update_from_dict({"error": None, "ended_at": None, "steps": 0, "crashes": 0})
+    await _run(change, turn)
+
+
+async def ask(change: Change, asked: RequestData) -> None:
+    """Pause the turn until the user responds. It holds no task meanwhile."""
+    request = await change.add_item(asked, status=ItemStatus.IN_PROGRESS)
+    turn = await change.latest_turn()
+    turn.status = TurnStatus.AWAITING_INPUT
+    await change.save_turn(turn)
+    change.set(status=Status.AWAITING_INPUT, pending_request_id=request.id)
+    change.notify(NotificationKind.INPUT_NEEDED, asked.prompt)
+    release(change)
+
+
+async def answer(change: Change, request: Item, answered: RequestData) -> None:
+    await change.close_item(request, ItemStatus.COMPLETED, "", answered)
+    change.set(pending_request_id=None)
+    await _run(change, await change.latest_turn())
+
+
+def release(change: Change) -> None:
+    """End the attempt at work, if there is one: it can write nothing more."""
+    change.conversation.fence += 1
+    change.conversation.lease_until = 0
+
+
+async def interrupt_open_items(change: Change, *, keep_waiting_calls: bool) -> None:
+    open_items = Item.filter(turn_id=change.conversation.latest_turn_id, status=ItemStatus.IN_PROGRESS)
+    for item in await open_items.order_by("position"):
+        is_waiting = item.kind is ItemKind.TOOL_CALL and not ToolCallData.of(item).is_started
+        if not (keep_waiting_calls and is_waiting):
+            await change.close_item(item, ItemStatus.INTERRUPTED)
+
+
+async def add_user_message(change: Change, message: QueuedMessage, *, was_queued: bool) -> Item:
+    data = UserMessageData(
+        attachment_ids=message.attachment_ids, client_key=message.client_key, was_queued=was_queued
+    )
+    return await change.add_item(data, id=message.id, text=message.text)
+
+
+async def _start(change: Change, message: QueuedMessage, *, was_queued: bool = True) -> Item:
+    turn = Turn(conversation_id=change.conversation.id, position=change.conversation.item_count)
+    change.set(latest_turn_id=turn.id)
+    await _run(change, turn)
+    return await add_user_message(change, message, was_queued=was_queued)
+
+
+async def _run(change: Change, turn: Turn) -> None:
+    turn.status = TurnStatus.RUNNING
+    await change.save_turn(turn)
+    change.set(status=Status.RUNNING)
+
+
+async def _end(change: Change, status: TurnStatus, error: str | None = None) -> None:
+    if status is not TurnStatus.COMPLETED:
+        await interrupt_open_items(change, keep_waiting_calls=False)
+    turn = await change.latest_turn()
+    turn.update_from_dict({"status": status, "error": error, "ended_at": now()})
+    await change.save_turn(turn)
+    change.commit.tally["turns_ended", status] += 1
+    await stop_steering(change)
+    await change.store.announcer.announce(TurnEnded(change.conversation, turn))
+    change.set(pending_request_id=None)
+    change.mark_active()
+    release(change)
+
+
+async def _go_on(change: Change) -> None:
+    if change.conversation.queue_length and not change.conversation.is_queue_paused:
+        head = await head_of_queue(change)
+        await dequeue(change, head)
+        await _start(change, head)
+    else:
+        _rest(change)
+
+
+def _rest(change: Change) -> None:
+    change.set(status=Status.HELD if change.conversation.queue_length else Status.IDLE)

@@ -1,0 +1,101 @@
+import asyncio
+import logging
+from collections.abc import Mapping
+from uuid import UUID
+
+from antiphon.agent.model import Model, ModelError, complete
+from antiphon.agent.prompt import Prompt, UserEntry
+from antiphon.engine.conversations.destination import UNTITLED
+from antiphon.engine.conversations.title_text import tidy_title
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.commit import Signal
+from antiphon.engine.core.store import Service, Store, command, locked
+from antiphon.engine.core.text import excerpt
+from antiphon.engine.core.workers import Tasks
+from antiphon.models.agents import Agent
+from antiphon.models.conversations import Conversation, TitleSource
+from antiphon.models.transcript import Item
+
+log = logging.getLogger(__name__)
+
+EXCERPT_CHARACTERS = 60
+MESSAGE_CHARACTERS = 2_000
+HEAD_START_SECONDS = 0.1
+TIMEOUT_SECONDS = 120
+AT_ONCE = 16
+INSTRUCTIONS = (
+    "Write a title of at most six words for a conversation that starts with the user's message. "
+    "Use the language of that message. Do not answer it. Reply with the title alone."
+)
+
+
+def note_first_message(change: Change, text: str) -> None:
+    change.set(excerpt=excerpt(text, EXCERPT_CHARACTERS))
+    if change.conversation.title_source is TitleSource.UNTITLED:
+        change.set(title=change.conversation.excerpt or UNTITLED, title_source=TitleSource.GENERATING)
+        change.commit.signals.add(Signal.TITLES)
+
+
+async def set_title(change: Change, title: str, source: TitleSource) -> None:
+    change.set(title=title, title_source=source)
+    await change.index.remove_title(change.conversation.id)
+    # An excerpt's words are found in its message, which is the better hit.
+    if source in (TitleSource.USER, TitleSource.GENERATED):
+        await change.index.add(change.conversation, None, title)
+
+
+class Titles(Service):
+    """Writes the titles that are GENERATING, under a lease, so that a restart leaves none behind."""
+
+    def __init__(self, store: Store, models: Mapping[str, Model]) -> None:
+        super().__init__(store)
+        self._models = models
+        self.tasks: Tasks[UUID] = Tasks(store)
+
+    async def start_waiting(self) -> None:
+        if await Conversation.exists(title_source=TitleSource.GENERATING):
+            await asyncio.sleep(HEAD_START_SECONDS)  # The turn's first text goes first.
+            for conversation in await self._lease():
+                self.tasks.start(conversation.id, self._generate(conversation))
+
+    @command
+    async def _lease(self) -> list[Conversation]:
+        """Renew the leases of the titles at work here, and take new ones."""
+        generating = Conversation.filter(title_source=TitleSource.GENERATING)
+        async with self.store.transaction() as commit:
+            now = await self.store.database.clock()
+            mine = await locked(generating.filter(id__in=list(self.tasks)), skip_busy=True)
+            free = generating.filter(title_lease_until__lt=now).exclude(id__in=list(self.tasks))
+            taken = await locked(free, skip_busy=True).limit(AT_ONCE - len(self.tasks))
+            leased = Conversation.filter(id__in=[conversation.id for conversation in (*mine, *taken)])
+            await leased.update(
+                title_lease_until=now + self.settings.lease_seconds + self.settings.poll_seconds
+            )
+            if len(self.tasks) + len(taken) < AT_ONCE and await free.exists():
+                commit.signals.add(Signal.TITLES)  # Its row was busy, most likely with its own turn.
+        return taken
+
+    async def _generate(self, conversation: Conversation) -> None:
+        agent = await Agent.get_or_none(id=conversation.agent_id)
+        first = await Item.get_or_none(conversation_id=conversation.id, position=0)
+        model = self._models.get(self.settings.title_model or agent.model) if agent else None
+        title = ""
+        if model and first and first.text.strip():
+            prompt = Prompt(INSTRUCTIONS, [UserEntry(first.text[:MESSAGE_CHARACTERS])], max_tokens=1_000)
+            try:
+                async with asyncio.timeout(TIMEOUT_SECONDS):
+                    title = tidy_title(await complete(model, prompt))
+            except (ModelError, TimeoutError) as error:
+                log.warning("No title for conversation %s: %s", conversation.id, type(error).__name__)
+        await self._save(conversation.id, title)
+
+    @command
+    async def _save(self, conversation_id: UUID, title: str) -> None:
+        async with self.store.transaction() as commit:
+            commit.signals.add(Signal.TITLES)
+            unnamed = Conversation.filter(id=conversation_id, title_source=TitleSource.GENERATING)
+            if conversation := await locked(unnamed).first():
+                change = Change(self.store, commit, conversation)
+                source = TitleSource.GENERATED if title else TitleSource.EXCERPT
+                await set_title(change, title or conversation.title, source)
+                await change.finish()

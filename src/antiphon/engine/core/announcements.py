@@ -1,0 +1,71 @@
+"""What a lower package of the engine tells the higher ones, which it may not import.
+
+A listener runs inside the transaction that announces, so its writes commit or roll back with it.
+"""
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from uuid import UUID
+
+from antiphon.engine.core.commit import Commit
+from antiphon.models.conversations import Conversation
+from antiphon.models.inbox import Notification
+from antiphon.models.projects import Project
+from antiphon.models.transcript import Turn
+
+A = TypeVar("A")
+
+
+@dataclass(frozen=True)
+class StopRequested:
+    """The one announcement that comes before its transaction, so that a model stops writing at once."""
+
+    user_id: UUID
+    turn_id: UUID
+
+
+@dataclass(frozen=True)
+class TurnEnded:
+    conversation: Conversation
+    turn: Turn
+
+
+@dataclass(frozen=True)
+class DeletingConversation:
+    conversation: Conversation
+
+
+@dataclass(frozen=True)
+class NotificationRaised:
+    """Its owner's row is locked."""
+
+    notification: Notification
+    commit: Commit
+
+
+@dataclass(frozen=True)
+class ProjectLost:
+    """The project is locked, and none of its conversations is yet."""
+
+    project: Project
+    member_id: UUID | None
+    """Who is no longer a member. None if the project is being deleted."""
+
+
+@dataclass(frozen=True)
+class AgentsRetired:
+    agent_ids: Sequence[UUID]
+
+
+class Announcer:
+    def __init__(self) -> None:
+        self._listeners: defaultdict[type, list[Callable[[Any], Awaitable[None]]]] = defaultdict(list)
+
+    def listen(self, kind: type[A], listener: Callable[[A], Awaitable[None]]) -> None:
+        self._listeners[kind].append(listener)
+
+    async def announce(self, announcement: object) -> None:
+        for listener in self._listeners[type(announcement)]:
+            await listener(announcement)

@@ -1,0 +1,122 @@
+"""Wakes this node's subscribers. All it holds is a shortcut: the database is the record."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from uuid import UUID
+
+from antiphon.engine.core.events import Batch, ConversationDeleted, Event, without_outdated
+from antiphon.engine.storage.database import StorageError
+
+RECENT_BATCHES = 16
+RETRY_SECONDS = 0.5
+
+Replay = Callable[[int], Awaitable[tuple[Batch, int]]]
+"""Reads the batch after a sequence from the database, and the stream's latest sequence."""
+
+
+class Topic:
+    """One stream with subscribers. They share its few recent batches and own only a cursor."""
+
+    __slots__ = ("generation", "head", "recent", "subscribers", "waiters")
+
+    def __init__(self) -> None:
+        self.head = 0
+        self.generation = 0
+        self.subscribers = 0
+        self.recent: dict[int, Batch] = {}
+        self.waiters: dict[asyncio.Future[None], None] = {}
+
+    def wake(self) -> None:
+        for waiter in self.waiters:
+            if not waiter.done():
+                waiter.set_result(None)
+
+    def remember(self, batch: Batch) -> None:
+        self.recent[batch.start] = batch
+        if len(self.recent) > RECENT_BATCHES:
+            del self.recent[next(iter(self.recent))]
+
+    def recall(self, cursor: int) -> Batch | None:
+        first = self.recent.get(cursor)
+        if first is None or first.end == self.head:
+            return first
+        events, end = list(first.events), first.end
+        while batch := self.recent.get(end):
+            events += batch.events
+            end = batch.end
+        return Batch(cursor, end, without_outdated(events)) if end == self.head else None
+
+
+class Hub:
+    def __init__(self) -> None:
+        self._topics: dict[UUID, Topic] = {}
+        self._replays: dict[tuple[UUID, int], asyncio.Future[tuple[Batch, int]]] = {}
+
+    def publish(self, stream: UUID, batch: Batch) -> None:
+        if topic := self._topics.get(stream):
+            topic.remember(batch)
+            self.advance(stream, batch.end)
+
+    def advance(self, stream: UUID, sequence: int) -> None:
+        if (topic := self._topics.get(stream)) and sequence > topic.head:
+            topic.head = sequence
+            topic.wake()
+
+    def invalidate(self) -> None:
+        """Wake-ups may have been missed: every subscriber looks at the database again."""
+        for topic in self._topics.values():
+            topic.generation += 1
+            topic.head = 0
+            topic.recent.clear()
+            topic.wake()
+
+    async def follow(self, stream: UUID, cursor: int, replay: Replay) -> AsyncGenerator[Event, None]:
+        topic = self._topics.get(stream) or self._topics.setdefault(stream, Topic())
+        topic.subscribers += 1
+        # Starting from the database means that nothing older than the client's snapshot is sent.
+        generation = -1
+        try:
+            while True:
+                if generation == topic.generation and cursor >= topic.head:
+                    waiter = asyncio.get_running_loop().create_future()
+                    topic.waiters[waiter] = None
+                    try:
+                        await waiter
+                    finally:
+                        del topic.waiters[waiter]
+                    continue
+                batch = topic.recall(cursor) if generation == topic.generation else None
+                if batch is None:
+                    seen = topic.generation
+                    try:
+                        batch, head = await (
+                            self._shared(stream, cursor, replay) if generation == seen else replay(cursor)
+                        )
+                    except StorageError:
+                        await asyncio.sleep(RETRY_SECONDS)
+                        continue
+                    generation = seen
+                    self.advance(stream, head)
+                for event in batch.events:
+                    yield event
+                    if isinstance(event, ConversationDeleted) and event.conversation_id == stream:
+                        return
+                cursor, batch = batch.end, None
+        finally:
+            topic.subscribers -= 1
+            if not topic.subscribers:
+                del self._topics[stream]
+
+    def _shared(self, stream: UUID, cursor: int, replay: Replay) -> Awaitable[tuple[Batch, int]]:
+        """One read for all subscribers whom another node's change woke at the same cursor."""
+        key = stream, cursor
+        if key not in self._replays:
+
+            def forget(read: asyncio.Future[tuple[Batch, int]]) -> None:
+                del self._replays[key]
+                if not read.cancelled():
+                    read.exception()  # Its subscribers may all have left.
+
+            self._replays[key] = asyncio.ensure_future(replay(cursor))
+            self._replays[key].add_done_callback(forget)
+        return asyncio.shield(self._replays[key])

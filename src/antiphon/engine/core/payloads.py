@@ -1,0 +1,179 @@
+"""What each kind of item holds besides its text. This is the only module that reads or writes `Item.data`.
+
+A field is stored under its own name, and is left out while it has its default.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+from antiphon.agent.prompt import ProviderData
+from antiphon.engine.core.text import storable_json
+from antiphon.models.transcript import Item, ItemKind, NoticeKind
+
+Pairs = Sequence[Sequence[str]]
+"""Pairs of strings, in an order that matters. PostgreSQL would reorder the keys of an object."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Payload:
+    item_kind: ClassVar[ItemKind]
+
+    @classmethod
+    def of(cls, item: Item) -> Self:
+        payload = payload_of(item)
+        assert isinstance(payload, cls), f"an item of the kind {item.kind} has no {cls.__name__}"
+        return payload
+
+    @classmethod
+    def from_stored(cls, data: dict[str, Any]) -> Self:
+        return cls(**data)
+
+    def stored(self) -> dict[str, Any]:
+        values = ((field.name, getattr(self, field.name), field.default) for field in fields(self))
+        data: dict[str, Any] = storable_json(
+            {name: value for name, value, default in values if value != default}
+        )
+        return data
+
+    def put_in(self, item: Item) -> None:
+        """The item is not saved."""
+        item.kind, item.data = self.item_kind, self.stored()
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserMessageData(Payload):
+    item_kind = ItemKind.USER_MESSAGE
+    attachment_ids: Sequence[str]
+    client_key: str | None
+    was_queued: bool
+    renderings: Pairs | None = None
+    """The label of each attachment and what the model read of it, kept so that every later prompt repeats
+    it."""
+    memories: Pairs = ()
+    """The id and the text of each memory that the model was given with this message."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResponsePartData(Payload):
+    """One part of a model's response."""
+
+    step: int
+    """Shared by the parts of one response, and by no others."""
+    provider: ProviderData | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentMessageData(ResponsePartData):
+    item_kind = ItemKind.AGENT_MESSAGE
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReasoningData(ResponsePartData):
+    item_kind = ItemKind.REASONING
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolCallData(ResponsePartData):
+    item_kind = ItemKind.TOOL_CALL
+    call_id: str
+    name: str
+    arguments: str
+    is_started: bool = False
+    is_approved: bool = False
+    attachment_ids: Sequence[str] = ()
+    """The images in its result."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RequestData(Payload):
+    """Something that the agent asks of the user."""
+
+    call: int
+    """The position of the tool call that asks."""
+    prompt: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionData(RequestData):
+    item_kind = ItemKind.QUESTION
+    options: Sequence[str]
+    answer: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkRequestData(RequestData):
+    item_kind = ItemKind.NETWORK_REQUEST
+    reason: str
+    domains: Sequence[str]
+    remarks: Sequence[str]
+    """What the model is told, with the decision, about the domains that were not put to the user."""
+    granted: Sequence[str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApprovalData(RequestData):
+    item_kind = ItemKind.APPROVAL
+    is_approved: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoticeData(Payload):
+    item_kind = ItemKind.NOTICE
+    kind: NoticeKind
+    domains: Sequence[str]
+
+    @classmethod
+    def from_stored(cls, data: dict[str, Any]) -> Self:
+        return cls(kind=NoticeKind(data["kind"]), domains=data["domains"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryData(Payload):
+    item_kind = ItemKind.SUMMARY
+    through: int
+    """The position of the last item that it stands in for."""
+    kept: int | None = None
+    """The position of a message among those that the model still reads in full: the one it was working on."""
+    memories: Pairs = ()
+    """Memories that had come with the summarised messages, and that the turn still needed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChartData(Payload):
+    item_kind = ItemKind.CHART
+    project_id: str
+    chart: dict[str, Any]
+    """A `trackers.charts.Chart` as JSON. Its fields are stored beside `project_id`."""
+
+    @classmethod
+    def from_stored(cls, data: dict[str, Any]) -> Self:
+        chart = dict(data)
+        return cls(project_id=chart.pop("project_id"), chart=chart)
+
+    def stored(self) -> dict[str, Any]:
+        return {**storable_json(self.chart), "project_id": self.project_id}
+
+
+_TYPES: dict[ItemKind, type[Payload]] = {
+    each.item_kind: each
+    for each in (
+        *(UserMessageData, AgentMessageData, ReasoningData, ToolCallData),
+        *(QuestionData, NetworkRequestData, ApprovalData, NoticeData, SummaryData, ChartData),
+    )
+}
+
+
+def payload_of(item: Item) -> Payload:
+    return _TYPES[item.kind].from_stored(item.data)
+
+
+async def save_payload(item: Item, payload: Payload) -> None:
+    """For a change that no client can see, and that therefore raises no event."""
+    payload.put_in(item)
+    await item.save(update_fields=["data"])
+
+
+def attachment_ids_of(item: Item) -> Sequence[str]:
+    payload = payload_of(item)
+    return payload.attachment_ids if isinstance(payload, UserMessageData | ToolCallData) else ()

@@ -1,0 +1,48 @@
+from enum import StrEnum, auto
+
+from antiphon.models.conversations import Conversation
+
+
+class Code(StrEnum):
+    NOT_FOUND = auto()
+    FORBIDDEN = auto()
+    INVALID = auto()
+    TOO_LONG = auto()
+    LIMIT_REACHED = auto()
+    KEY_REUSED = auto()
+    DRAFT_NOT_EMPTY = auto()
+    DRAFT_CHANGED = auto()
+    AWAITING_NETWORK_DECISION = auto()
+    CONVERSATION_BUSY = auto()
+    ALREADY_RESOLVED = auto()
+    DOMAIN_NOT_REQUESTED = auto()
+    UNAVAILABLE = auto()
+    VERSION_CHANGED = auto()
+
+
+class Refusal(Exception):
+    """A request that the rules do not allow. Raising one rolls its transaction back."""
+
+    def __init__(self, code: Code, message: str, *field: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.field = field
+        self.conversation: Conversation | None = None
+        """As committed, if the request was about one."""
+
+
+def not_found(noun: str, *field: str) -> Refusal:
+    return Refusal(Code.NOT_FOUND, f"There is no such {noun}.", *field)
+
+
+def changed_elsewhere(noun: str) -> Refusal:
+    message = f"The {noun} was changed since you opened it. Load it again, and redo your change."
+    return Refusal(Code.VERSION_CHANGED, message, "baseVersion")
+
+
+class Vanished(Refusal):
+    """A row was deleted between the reading of its parent and its own."""
+
+    def __init__(self) -> None:
+        super().__init__(Code.NOT_FOUND, "It was deleted while it was being read.")

@@ -1,0 +1,139 @@
+"""The one path that every write takes."""
+
+import asyncio
+import contextvars
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+from uuid import UUID
+
+from tortoise import Model
+from tortoise.queryset import QuerySet
+
+from antiphon.engine.core.announcements import Announcer
+from antiphon.engine.core.commit import Commit, Signal
+from antiphon.engine.core.hub import Hub
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.storage.database import Database, StorageError
+from antiphon.settings.server import Settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+S = TypeVar("S", bound="Service")
+
+
+class Store:
+    """Make it where its database is bound: its tasks run in a copy of that context."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self.database = database
+        self.settings = settings
+        self.hub = Hub()
+        self.signals: defaultdict[Signal, asyncio.Event] = defaultdict(asyncio.Event)
+        self.announcer = Announcer()
+        self.fence_listeners: list[Callable[[UUID, int], None]] = []
+        self.tally: Counter[tuple[str, str]] = Counter()
+        """Counts for the metrics, by name and label."""
+        self._context = contextvars.copy_context()
+        self._commands: set[asyncio.Task[Any]] = set()
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """A task that inherits no transaction from its maker."""
+        return asyncio.create_task(work, context=self._context.copy())
+
+    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run the work to its end even if the caller is cancelled, by a stop or by a client that left."""
+        task = self.spawn(work)
+        self._commands.add(task)
+        task.add_done_callback(self._commands.discard)
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            # With the caller gone, a refusal has no one to go to, and is no fault to log.
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+            raise
+        return task.result()
+
+    async def drain(self) -> None:
+        while self._commands:
+            await asyncio.wait(self._commands)
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Commit]:
+        assert asyncio.current_task() in self._commands, "write from a @command"
+        commit = Commit()
+        try:
+            async with self.database.transaction():
+                yield commit
+                await self.database.broadcast(
+                    [f"stream {stream.hex} {batch.end}" for stream, batch in commit.batches]
+                    + [f"fence {conversation.hex} {fence}" for conversation, fence in commit.fences.items()]
+                )
+        except BaseException as error:
+            if isinstance(error, StorageError) and commit.batches and self.database.is_shared:
+                self.hub.invalidate()  # A COMMIT whose answer was lost may have succeeded.
+            for callback in commit.on_end:
+                callback(False)
+            raise
+        self.tally.update(commit.tally)
+        for conversation_id, fence in commit.fences.items():
+            self._fence_moved(conversation_id, fence)
+        for callback in commit.on_end:
+            callback(True)
+        for signal in commit.signals:
+            self.signals[signal].set()
+        for stream, batch in commit.batches:
+            self.hub.publish(stream, batch)
+
+    async def listen(self) -> None:
+        await self.database.listen(self._hear, self.hub.invalidate)
+
+    def _hear(self, message: str) -> None:
+        kind, subject, number = message.split()
+        if kind == "stream":
+            self.hub.advance(UUID(subject), int(number))
+        elif kind == "fence":
+            self._fence_moved(UUID(subject), int(number))
+
+    def _fence_moved(self, conversation_id: UUID, fence: int) -> None:
+        for listener in self.fence_listeners:
+            listener(conversation_id, fence)
+
+
+class Service:
+    """A group of commands and queries."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.settings = store.settings
+        self.limits = store.settings.limits
+
+    async def check_room(self, rows: QuerySet[Any], plural: str, limit: int | None = None) -> None:
+        """Lock the user or the project that holds the rows first, or two commands could take the last
+        place."""
+        limit = limit or self.limits.owned_objects
+        if await rows.count() >= limit:
+            raise Refusal(Code.LIMIT_REACHED, f"There can be at most {limit:,} {plural}. Remove one first.")
+
+
+def command(
+    method: Callable[Concatenate[S, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[S, P], Coroutine[Any, Any, T]]:
+    """Mark a method that writes. It runs whole, its wake-ups included, and shutdown waits for it."""
+
+    @wraps(method)
+    async def run(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self.store.shielded(method(self, *args, **kwargs))
+
+    return run
+
+
+def locked(rows: QuerySet[M], *, skip_busy: bool = False) -> QuerySet[M]:
+    """Lock in id order, and leave the key free for inserts that refer to it: anything else can deadlock.
+
+    Tables are locked in this order: projects, agents, automations, conversations, users.
+    """
+    return rows.order_by("id").select_for_update(no_key=True, skip_locked=skip_busy)

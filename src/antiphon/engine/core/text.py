@@ -1,0 +1,51 @@
+import re
+from typing import Any
+
+from antiphon.engine.core.refusal import Code, Refusal
+
+NAME_CHARACTERS = 255
+DESCRIPTION_CHARACTERS = 2_000
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Replace NUL, which PostgreSQL rejects, and lone surrogates, which both databases do."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def storable_json(value: Any) -> Any:
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, dict):
+        return {storable(key): storable_json(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable_json(inner) for inner in value]
+    return value
+
+
+def bounded(text: str, limit: int, field: str) -> str:
+    if len(text) > limit:
+        raise Refusal(
+            Code.TOO_LONG, f"The {field} has {len(text):,} characters; the limit is {limit:,}.", field
+        )
+    return storable(text)
+
+
+def required(text: str, limit: int, field: str) -> str:
+    if not text.strip():
+        raise Refusal(Code.INVALID, f"The {field} is empty.", field)
+    return bounded(text, limit, field)
+
+
+def valid_name(text: str, field: str = "name") -> str:
+    return required(" ".join(text.split()), NAME_CHARACTERS, field)
+
+
+def excerpt(text: str, limit: int) -> str:
+    """The text on one line, at most `limit` characters long."""
+    line = " ".join(text.split(maxsplit=limit)[:limit])
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def utf16_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2

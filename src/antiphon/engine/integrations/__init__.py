@@ -1,0 +1,1 @@
+"""What acts on conversations from outside, or reports on them outward."""

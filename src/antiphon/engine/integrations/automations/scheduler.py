@@ -1,0 +1,137 @@
+"""Fires the automations that are due. Under each one's lock, `due_at` moves on, so only one node does."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+from antiphon.engine.accounts.users import digest
+from antiphon.engine.conversations.attachments import Attachments
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.store import Service, Store, command
+from antiphon.engine.core.workers import Tasks
+from antiphon.engine.integrations.automations.firing import FIRINGS_A_MINUTE, Occasion, locking_automation
+from antiphon.engine.integrations.automations.listeners import PROJECT_LEFT, lost_project, pause
+from antiphon.engine.integrations.automations.schedules import next_time
+from antiphon.engine.integrations.automations.watching import Finding, begin_watch, look
+from antiphon.engine.projects.tracking.ids import tracked_id
+from antiphon.engine.projects.tracking.service import Tracking
+from antiphon.models.accounts import User
+from antiphon.models.automations import Automation, Firing, TriggerKind
+from antiphon.trackers.tracker import Tracker, TrackerError
+
+AT_ONCE = 50
+POLLS_PER_LOOK = 5
+
+
+class Scheduler(Service):
+    def __init__(self, store: Store, attachments: Attachments, tracking: Tracking) -> None:
+        super().__init__(store)
+        self._attachments = attachments
+        self._tracking = tracking
+        self.tasks: Tasks[UUID] = Tasks(store)
+
+    async def first_watch(self, user: User, automation: Automation) -> dict[str, Any] | None:
+        """What its tracker holds already, and so will not set it off.
+
+        This can be slow: take no lock first.
+        """
+        if automation.kind not in (TriggerKind.RUN, TriggerKind.METRIC):
+            return None
+        try:
+            return await begin_watch(await self._tracker(user, automation), automation)
+        except TrackerError as error:
+            raise Refusal(Code.UNAVAILABLE, str(error)) from error
+
+    async def plan(self, automation: Automation, watch: dict[str, Any] | None) -> None:
+        """Set when it is next due, counting from now. Nothing is saved."""
+        automation.watch = watch
+        automation.due_at = self._next_due(automation, await self.store.database.clock())
+
+    async def start_due(self) -> None:
+        clock = await self.store.database.clock()
+        due = Automation.filter(is_paused=False, due_at__lte=clock).exclude(id__in=list(self.tasks))
+        for automation in await due.order_by("due_at").limit(AT_ONCE - len(self.tasks)):
+            self.tasks.start(automation.id, self._attend(automation, clock))
+
+    def _next_due(self, automation: Automation, clock: float) -> float | None:
+        """From now, not from when it was due: an outage is made up for by one firing."""
+        if automation.kind is TriggerKind.SCHEDULE:
+            return next_time(automation.trigger["cron"], automation.trigger["time_zone"], clock)
+        return (
+            None
+            if automation.kind is TriggerKind.HTTP
+            else clock + self.settings.poll_seconds * POLLS_PER_LOOK
+        )
+
+    async def _attend(self, seen: Automation, clock: float) -> None:
+        with suppress(Refusal):  # It was deleted meanwhile.
+            automation = await self._take(seen, clock)
+            if automation and automation.watch:
+                await self._look(automation, automation.watch)
+
+    @command
+    async def _take(self, seen: Automation, clock: float) -> Automation | None:
+        async with locking_automation(self.store, seen.id, seen.owner_id) as held:
+            automation = held.automation
+            if automation.is_paused or automation.due_at is None or automation.due_at > clock:
+                return None
+            if problem := await lost_project(automation):
+                await pause(Automation.filter(id=automation.id), problem)
+                return None
+            if automation.kind is TriggerKind.SCHEDULE:
+                due = datetime.fromtimestamp(automation.due_at, UTC).isoformat(timespec="minutes")
+                await held.fire(Occasion(f"schedule {due}", f"It was due at {due}."), self._attachments)
+            automation.due_at = self._next_due(automation, clock)
+            await automation.save(update_fields=["due_at"])
+        return automation
+
+    async def _look(self, automation: Automation, watch: dict[str, Any]) -> None:
+        owner = await User.get(id=automation.owner_id)
+        try:
+            watch, findings = await look(await self._tracker(owner, automation), automation, watch)
+            keys = [digest(finding.key) for finding in findings]
+            known = {
+                firing.occasion
+                for firing in await Firing.filter(automation_id=automation.id, occasion__in=keys)
+            }
+            new = [finding for finding in findings if digest(finding.key) not in known]
+            occasions = [
+                await self._occasion(owner, automation, finding, may_fire=index < FIRINGS_A_MINUTE)
+                for index, finding in enumerate(new)
+            ]
+        except (TrackerError, Refusal) as error:
+            await self._report(automation, automation.watch, [], str(error))
+        else:
+            await self._report(automation, watch, occasions, None)
+
+    async def _occasion(
+        self, owner: User, automation: Automation, finding: Finding, *, may_fire: bool
+    ) -> Occasion:
+        run = finding.run
+        assert automation.project_id
+        run_id = tracked_id("run", automation.project_id, run.key)
+        values = {"run_id": run_id, "run_name": run.name, "run_state": run.state.value, **finding.values}
+        attached = await self._attachments.prepare(owner, [{"run_id": run_id}]) if may_fire else []
+        return Occasion(finding.key, finding.cause, values, attached)
+
+    @command
+    async def _report(
+        self, seen: Automation, watch: dict[str, Any] | None, occasions: list[Occasion], problem: str | None
+    ) -> None:
+        async with locking_automation(self.store, seen.id, seen.owner_id) as held:
+            automation = held.automation
+            if automation.is_paused or automation.watch != seen.watch:  # Edited, or another node looked too.
+                return
+            for occasion in occasions:
+                await held.fire(occasion, self._attachments)
+            automation.watch, automation.problem = watch, problem
+            await automation.save(update_fields=["watch", "problem"])
+
+    async def _tracker(self, user: User, automation: Automation) -> Tracker:
+        if automation.project_id is None:
+            raise Refusal(Code.INVALID, "A trigger on runs or metrics needs a project.", "projectId")
+        tracker = await self._tracking.sources.tracker_for(user.id, automation.project_id)
+        if tracker is None:
+            raise Refusal(Code.NOT_FOUND, PROJECT_LEFT, "projectId")
+        return tracker

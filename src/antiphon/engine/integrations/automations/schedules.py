@@ -1,0 +1,27 @@
+from datetime import datetime
+
+from cronsim import CronSim, CronSimError
+
+from antiphon.engine.conversations.history import time_zone
+from antiphon.engine.core.refusal import Code, Refusal
+
+SHORTHANDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+CRON_CHARACTERS = 255
+FIELD = ("trigger", "schedule", "cron")
+
+
+def next_time(cron: str, zone_name: str, after: float) -> float:
+    """A set time that the clocks skip fires just after, and one that they repeat fires once."""
+    start = datetime.fromtimestamp(after, time_zone(zone_name, "trigger", "schedule", "timeZone"))
+    expression = SHORTHANDS.get(cron.strip().lower(), cron)
+    if len(expression) > CRON_CHARACTERS or len(expression.split()) != 5:
+        raise Refusal(
+            Code.INVALID, "A schedule has five fields: minute, hour, day, month and weekday.", *FIELD
+        )
+    try:
+        # In a repeated hour, the first answer can be one that has passed.
+        return next(moment.timestamp() for moment in CronSim(expression, start) if moment.timestamp() > after)
+    except CronSimError as error:
+        raise Refusal(Code.INVALID, f"The schedule is not valid: {str(error).lower()}.", *FIELD) from error
+    except StopIteration:
+        raise Refusal(Code.INVALID, "The schedule never comes round.", *FIELD) from None

@@ -1,0 +1,73 @@
+"""Looking at a tracker for runs that ended and metrics that crossed a threshold."""
+
+import json
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from antiphon.models.automations import Automation, TriggerKind
+from antiphon.models.base import now
+from antiphon.trackers.tracker import Tracker
+from antiphon.trackers.values import Run, RunState
+
+# A run's end is stamped by the machine that trained it, and can reach the tracker late.
+LOOK_BACK = timedelta(minutes=10)
+OUTCOMES = {
+    "finished": {RunState.FINISHED},
+    "failed": {RunState.FAILED},
+    "either": {RunState.FINISHED, RunState.FAILED},
+}
+
+
+class Finding(NamedTuple):
+    run: Run
+    key: str
+    cause: str
+    values: dict[str, str]
+
+
+async def begin_watch(tracker: Tracker, automation: Automation) -> dict[str, Any]:
+    """Only what happens from now on counts."""
+    moment = now().isoformat()
+    return (await look(tracker, automation, {"since": moment, "looked": moment, "runs": {}}))[0]
+
+
+async def look(
+    tracker: Tracker, automation: Automation, watch: dict[str, Any]
+) -> tuple[dict[str, Any], list[Finding]]:
+    """The next state of the watch, and what it saw. A later look may see the same again."""
+    looked = now()
+    since = max(datetime.fromisoformat(watch["since"]), datetime.fromisoformat(watch["looked"]) - LOOK_BACK)
+    runs = sorted(await tracker.runs_active_since(since), key=lambda run: run.ended_at or looked)
+    trigger, seen, findings = automation.trigger, {}, []
+    for run in runs:
+        if automation.kind is TriggerKind.METRIC:
+            seen[run.key], crossing = await _follow_metric(tracker, run, trigger, watch["runs"].get(run.key))
+            findings += crossing
+        elif run.state in OUTCOMES[trigger["outcome"]]:
+            findings.append(Finding(run, f"ended {run.key}", f"The run {run.name} {run.state}.", {}))
+    return {"since": watch["since"], "looked": looked.isoformat(), "runs": seen}, findings
+
+
+async def _follow_metric(
+    tracker: Tracker, run: Run, trigger: dict[str, Any], state: dict[str, Any] | None
+) -> tuple[dict[str, Any], list[Finding]]:
+    metric, threshold, direction = trigger["metric"], trigger["threshold"], trigger["direction"]
+    was_beyond = bool(state and state["is_beyond"])
+    points, cursor = await tracker.new_points(run.key, metric, state["cursor"] if state else None)
+    beyond = points.values > threshold if direction == "above" else points.values < threshold
+    crossings = beyond.copy()
+    crossings[1:] &= ~beyond[:-1]
+    crossings[:1] &= not was_beyond
+    state = {"cursor": cursor, "is_beyond": bool(beyond[-1]) if len(points) else was_beyond}
+    if not crossings.any():
+        return state, []
+    index = int(crossings.argmax())
+    values = {
+        "metric": metric,
+        "value": f"{points.values[index]:g}",
+        "step": str(points.steps[index]),
+        "threshold": f"{threshold:g}",
+    }
+    # Once for each run: a noisy metric crosses the same line again and again.
+    key = json.dumps(["crossed", run.key, metric, direction, threshold])
+    return state, [Finding(run, key, f"{metric} of {run.name} went {direction} {threshold:g}.", values)]

@@ -1,0 +1,43 @@
+import base64
+import secrets
+from functools import partial
+from uuid import UUID
+
+from antiphon.engine.accounts import access
+from antiphon.engine.core.announcements import NotificationRaised
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.store import Service, Store, command
+from antiphon.engine.core.text import required
+from antiphon.engine.integrations.webhooks.outbox import post_to_webhooks
+from antiphon.engine.integrations.webhooks.sending import Sender, Undeliverable
+from antiphon.models.accounts import User
+from antiphon.models.webhooks import Webhook
+from antiphon.settings.webhooks import SECRET_PREFIX
+
+URL_CHARACTERS = 2_000
+
+
+class Webhooks(Service):
+    def __init__(self, store: Store, sender: Sender) -> None:
+        super().__init__(store)
+        self._sender = sender
+        store.announcer.listen(NotificationRaised, partial(post_to_webhooks, store.settings))
+
+    @command
+    async def create(self, user: User, url: str) -> Webhook:
+        try:
+            checked, _ = await self._sender.check(required(url.strip(), URL_CHARACTERS, "url"))
+        except Undeliverable as error:
+            raise Refusal(Code.INVALID, str(error), "url") from error
+        secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+        async with self.store.transaction():
+            await access.lock_user(user.id)
+            await self.check_room(Webhook.filter(owner_id=user.id), "webhooks")
+            return await Webhook.create(owner_id=user.id, url=str(checked), secret=secret)
+
+    @command
+    async def delete(self, user: User, webhook_id: UUID) -> None:
+        async with self.store.transaction():
+            await access.lock_user(user.id)  # A notification may be adding a delivery for it.
+            webhook = await access.require(Webhook, user.id, webhook_id, "webhookId")
+            await webhook.delete()

@@ -1,0 +1,81 @@
+from uuid import UUID
+
+from tortoise.queryset import QuerySet
+
+from antiphon.engine.accounts import access
+from antiphon.engine.core.announcements import ProjectLost
+from antiphon.engine.core.change import Change, finish_all
+from antiphon.engine.core.commit import Commit
+from antiphon.engine.core.refusal import Code, Refusal, changed_elsewhere, not_found
+from antiphon.engine.core.store import Service, command, locked
+from antiphon.engine.core.text import NAME_CHARACTERS, bounded, valid_name
+from antiphon.models.accounts import User
+from antiphon.models.conversations import Conversation
+from antiphon.models.projects import Membership, Project
+
+
+class Projects(Service):
+    @command
+    async def create(self, user: User, name: str, context: str) -> Project:
+        name, context = valid_name(name), bounded(context, self.limits.context_characters, "context")
+        async with self.store.transaction():
+            await access.lock_user(user.id)
+            await self.check_room(Project.filter(owner_id=user.id), "projects of your own")
+            project = await Project.create(owner_id=user.id, name=name, context=context)
+            await Membership.create(project_id=project.id, user_id=user.id)
+        return project
+
+    @command
+    async def update(
+        self, user: User, project_id: UUID, name: str | None, context: str | None, base_version: int | None
+    ) -> Project:
+        async with self.store.transaction():
+            project = await access.joined_project(user, project_id, lock=True)
+            if base_version not in (None, project.context_version):
+                raise changed_elsewhere("project's context")
+            if name is not None:
+                project.name = valid_name(name)
+            if context is not None and context != project.context:
+                project.context = bounded(context, self.limits.context_characters, "context")
+                project.context_version += 1
+            await project.save()
+        return project
+
+    @command
+    async def delete(self, user: User, project_id: UUID) -> None:
+        async with self.store.transaction() as commit:
+            project = await access.owned_project(user, project_id, lock=True)
+            await self.store.announcer.announce(ProjectLost(project, None))
+            await self._take_out(commit, Conversation.filter(project_id=project_id))
+            await project.delete()
+
+    @command
+    async def add_member(self, user: User, project_id: UUID, user_name: str) -> Project:
+        async with self.store.transaction():
+            project = await access.owned_project(user, project_id, lock=True)
+            member = await User.get_or_none(name=bounded(user_name.strip(), NAME_CHARACTERS, "userName"))
+            if member is None:
+                raise not_found("user", "userName")
+            if not await Membership.exists(project_id=project_id, user_id=member.id):
+                await self.check_room(Membership.filter(project_id=project_id), "members")
+                await Membership.create(project_id=project_id, user_id=member.id)
+        return project
+
+    @command
+    async def remove_member(self, user: User, project_id: UUID, member_id: UUID) -> Project:
+        """The member keeps their conversations, which leave the project."""
+        async with self.store.transaction() as commit:
+            project = await access.project_to_remove_from(user, project_id, member_id)
+            if member_id == project.owner_id:
+                raise Refusal(Code.INVALID, "The owner cannot leave a project. Delete it instead.")
+            if not await Membership.filter(project_id=project_id, user_id=member_id).delete():
+                raise not_found("member", "userId")
+            await self.store.announcer.announce(ProjectLost(project, member_id))
+            await self._take_out(commit, Conversation.filter(project_id=project_id, owner_id=member_id))
+        return project
+
+    async def _take_out(self, commit: Commit, conversations: QuerySet[Conversation]) -> None:
+        changes = [Change(self.store, commit, conversation) for conversation in await locked(conversations)]
+        for change in changes:
+            change.set(project_id=None)
+        await finish_all(changes)

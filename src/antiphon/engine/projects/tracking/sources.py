@@ -1,0 +1,70 @@
+"""Which tracker a project reads."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager
+from functools import lru_cache, partial
+from uuid import UUID
+
+from antiphon.engine.accounts import access
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.store import Store
+from antiphon.engine.projects.tracking.builtin import BuiltInTracker
+from antiphon.models.accounts import User
+from antiphon.models.projects import Project
+from antiphon.trackers.mlflow.api import MlflowApi
+from antiphon.trackers.mlflow.recent import Recent
+from antiphon.trackers.mlflow.tracker import MlflowTracker, find_experiment
+from antiphon.trackers.tracker import BadCursor, Tracker, TrackerError
+
+_KEPT_TRACKERS = 64
+"""Each holds its picker's index."""
+
+
+@contextmanager
+def refusing_outages(*field: str) -> Iterator[None]:
+    try:
+        yield
+    except TrackerError as error:
+        raise Refusal(
+            Code.INVALID if isinstance(error, BadCursor) else Code.UNAVAILABLE, str(error), *field
+        ) from error
+
+
+class Sources:
+    def __init__(self, store: Store) -> None:
+        self._settings = store.settings
+        self._apis: dict[str, MlflowApi] = {}
+        keep = lru_cache(maxsize=_KEPT_TRACKERS)
+        self._built_in = keep(BuiltInTracker)
+        self._mlflow = keep(lambda name, experiment_id: MlflowTracker(self._apis[name], experiment_id))
+        self._experiment_ids = keep(lambda name, scope: Recent(partial(self.experiment_id, name, scope), 60))
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            for name, settings in self._settings.trackers.items():
+                self._apis[name] = await stack.enter_async_context(aclosing(MlflowApi(name, settings)))
+            yield
+
+    async def experiment_id(self, name: str, experiment: str) -> str | None:
+        return await find_experiment(self._apis[name], experiment)
+
+    async def tracker_of(self, project: Project) -> Tracker:
+        """Raises `TrackerError`, as the tracker's own methods do."""
+        name, experiment = project.tracker, project.tracker_scope
+        if name is None or experiment is None:
+            return self._built_in(project.id)
+        # Checked at every use, so that an operator can withdraw the permission.
+        owner = await User.get_or_none(id=project.owner_id)
+        if not (owner and access.may_read_experiment(self._settings, owner, name, experiment)):
+            raise TrackerError(
+                f'The server\'s operator no longer offers the tracker "{name}" to this project.'
+            )
+        if (experiment_id := await self._experiment_ids(name, experiment).get()) is None:
+            raise TrackerError(f'The tracker "{name}" no longer has the experiment "{experiment}".')
+        return self._mlflow(name, experiment_id)
+
+    async def tracker_for(self, user_id: UUID, project_id: UUID | None) -> Tracker | None:
+        """None unless the user is a member of the project."""
+        project = await access.find_visible(Project, user_id, project_id)
+        return await self.tracker_of(project) if project else None

@@ -1,1 +1,0 @@
-"""The tools with which an agent reads a tracker and draws from it."""

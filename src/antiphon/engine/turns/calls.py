@@ -1,0 +1,72 @@
+"""Running one tool call, at most once."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from antiphon.engine.conversations import status
+from antiphon.engine.conversations.attachments import Attachments
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.payloads import ApprovalData, ToolCallData, save_payload
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.text import storable
+from antiphon.engine.turns.claim import Claim, ClaimLost
+from antiphon.engine.turns.ticker import OpenText, Ticker
+from antiphon.engine.turns.tools.tool import Call, Outcome, Result, Tool, parse_arguments
+from antiphon.models.transcript import Item, ItemStatus
+
+log = logging.getLogger(__name__)
+
+
+async def run_call(
+    claim: Claim, ticker: Ticker, attachments: Attachments, tools: Mapping[str, Tool], item: Item
+) -> None:
+    data = ToolCallData.of(item)
+    tool = tools.get(data.name)
+    if tool and tool.needs_approval and not data.is_approved:
+        approval = ApprovalData(call=item.position, prompt=f"Allow the agent to call {data.name}?")
+        await claim.write(partial(status.ask, asked=approval))
+        return
+    started = replace(data, is_started=True)
+
+    async def end(change: Change, outcome: Outcome) -> None:
+        result = outcome if isinstance(outcome, Result) else await outcome(change)
+        if result:
+            gap = "\n" if streamed and result.text and not streamed.endswith("\n") else ""
+            ending = ItemStatus.FAILED if result.is_failure else ItemStatus.COMPLETED
+            images = await attachments.attach_pictures(change, result.pictures, f"From {data.name}")
+            text = streamed + gap + storable(result.text)
+            await change.close_item(item, ending, text, replace(started, attachment_ids=tuple(images)))
+
+    # Committed first: whoever takes over after a crash must know not to run it again.
+    await claim.write(lambda _: save_payload(item, started))
+    output = OpenText(ticker, claim, item)
+    try:
+        outcome = await _outcome(tools, Call(claim, item, output.append, attachments.images))
+    finally:
+        streamed = output.close()
+    try:
+        await claim.write(partial(end, outcome=outcome))
+    except Refusal as refusal:
+        await claim.write(partial(end, outcome=Result(refusal.message, is_failure=True)))
+
+
+async def _outcome(tools: Mapping[str, Tool], call: Call) -> Outcome:
+    """A call that goes wrong is the model's to deal with: the turn goes on."""
+    data = ToolCallData.of(call.item)
+    name = data.name
+    try:
+        if name not in tools:
+            raise Refusal(Code.NOT_FOUND, f"There is no such tool. The tools are: {', '.join(tools)}.")
+        return await tools[name].run(parse_arguments(data.arguments), call)
+    except Refusal as refusal:
+        return Result(refusal.message, is_failure=True)
+    except ClaimLost:
+        raise
+    except Exception as error:
+        if outage := call.claim.store.database.outage(error):
+            log.warning("The tool %s was cut short in call %s. %s", name, call.item.id, outage)
+            return Result("The server could not use its database. The call may have had effects.", True)
+        log.exception("The tool %s failed in call %s", name, call.item.id)
+        return Result("The tool failed on the server. It may have had effects.", is_failure=True)

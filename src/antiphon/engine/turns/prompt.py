@@ -1,0 +1,200 @@
+"""What the model is given at each step, within its window.
+
+What changes least comes first, so that providers' prompt caches hit: the agent's prompt, the project's
+context, the summary, the transcript.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from antiphon.agent.framing import DATA_RULE, framed
+from antiphon.agent.model import Model
+from antiphon.agent.prompt import Entry, Prompt, ToolSpec, UserEntry
+from antiphon.agent.summaries import summarise
+from antiphon.agent.window import cut_middle, entry_tokens, estimate_tokens, fit_entry, tool_tokens
+from antiphon.engine.conversations.attachments import Attachments
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.payloads import SummaryData, UserMessageData, attachment_ids_of, save_payload
+from antiphon.engine.core.text import storable
+from antiphon.engine.turns.claim import Claim
+from antiphon.engine.turns.entries import READ_BY_MODEL, PositionedEntry, entries_of
+from antiphon.engine.turns.recalled import RecalledMemories, memory_budget
+from antiphon.models.agents import Agent
+from antiphon.models.projects import Project
+from antiphon.models.transcript import Item, ItemKind, Turn
+
+REPLY_TOKENS = 16_000
+SUMMARY_TOKENS = 2_000
+LARGE_TRANSCRIPT_TOKENS = 2_000
+# Shares of the room for the transcript. They are chosen so that a summary, the turn's message and the last
+# entry always fit together.
+ENTRY_SHARE = 0.42
+SUMMARY_SHARE = 0.12
+KEPT_SHARE = 0.3
+
+
+class PromptBuilder:
+    """Builds the prompts of one attempt at a turn."""
+
+    def __init__(
+        self, claim: Claim, attachments: Attachments, agent: Agent, model: Model, turn: Turn
+    ) -> None:
+        self._claim = claim
+        self._attachments = attachments
+        self._agent = agent
+        self._model = model
+        self._turn = turn
+        self._project: Project | None = None
+        self._memories: RecalledMemories | None = None
+        self._summary: Item | None = None
+        self._window = model.context_window
+        self._fixed_tokens = 0
+        self.tokens = 0
+        """The estimated size of the last prompt."""
+
+    @property
+    def is_large(self) -> bool:
+        """The last prompt had enough of a transcript that compacting it could help."""
+        return self.tokens - self._fixed_tokens >= LARGE_TRANSCRIPT_TOKENS
+
+    def narrow(self, share: float, limit: int | None = None) -> None:
+        """The last prompt was too long, whatever our estimate said. `limit` is the provider's own figure."""
+        if limit and limit < min(self._window, self.tokens):
+            self._window = limit
+        else:
+            self._window = int(min(self._window, self.tokens) * share)
+
+    async def prompt(self, tools: Sequence[ToolSpec]) -> Prompt:
+        await self._read_project()
+        items = await self._read_items()
+        entries = await self._entries_of(items)
+        window = self._window = min(self._window, self._model.context_window)
+        memories = self._memories or await self._recall(items)
+        instructions = self._instructions()
+        self._fixed_tokens = estimate_tokens(instructions) + tool_tokens(tools)
+        # The room does not depend on which memories there are, so an entry that is cut is always cut alike.
+        reserved = min(window // 4, REPLY_TOKENS) + self._fixed_tokens + memory_budget(window)
+        room = max(window - reserved, window // 8)
+        entries = [
+            PositionedEntry(last, fit_entry(entry, int(room * ENTRY_SHARE))) for last, entry in entries
+        ]
+        shown = self._with_summary_and_memories(entries, items, memories, room)
+        if self.tokens - self._fixed_tokens > room + memory_budget(window):
+            entries = await self._compact(entries, items, memories, room)
+            shown = self._with_summary_and_memories(entries, items, memories, room)
+        return Prompt(instructions, shown, tools)
+
+    def reading(self) -> dict[str, Any]:
+        """What the last prompt held besides the transcript."""
+        project, memories = self._project, self._memories.relevant if self._memories else ()
+        return {
+            "project": project
+            and {"id": str(project.id), "name": project.name, "version": project.context_version},
+            "memories": [{"id": memory.id, "name": memory.name} for memory in memories],
+            "summary": self._summary and self._summary.position,
+        }
+
+    async def _read_project(self) -> None:
+        """Once, so that a teammate's edit does not change the prompt between two steps of a turn."""
+        project_id = self._claim.conversation.project_id
+        if project_id != (self._project and self._project.id):
+            self._project = await Project.get_or_none(id=project_id) if project_id else None
+
+    @property
+    def _summarised_through(self) -> int:
+        return SummaryData.of(self._summary).through if self._summary else -1
+
+    async def _read_items(self) -> list[Item]:
+        """All that no summary stands in for, and the turn's own message in any case."""
+        summary_id = self._claim.conversation.summary_id
+        self._summary = await Item.get_or_none(id=summary_id) if summary_id else None
+        through = self._summarised_through
+        readable = Item.filter(conversation_id=self._turn.conversation_id, kind__in=READ_BY_MODEL)
+        items = await readable.filter(position__gt=through).order_by("position")
+        kept = self._summary and SummaryData.of(self._summary).kept
+        if (kept := self._turn.position if self._turn.position <= through else kept) is not None:
+            items[:0] = await readable.filter(position=kept)
+        return items
+
+    async def _entries_of(self, items: list[Item]) -> list[PositionedEntry]:
+        attachment_ids: list[str] = []
+        for item in items:
+            if attached := attachment_ids_of(item):
+                attachment_ids += attached
+                if item.kind is ItemKind.USER_MESSAGE:
+                    await self._render_once(item)
+        return entries_of(items, await self._attachments.pictures(attachment_ids) if attachment_ids else {})
+
+    async def _render_once(self, message: Item) -> None:
+        data = UserMessageData.of(message)
+        if data.renderings is None:
+            renderings = await self._attachments.render(
+                self._claim.conversation.owner_id, data.attachment_ids
+            )
+            await self._claim.write(lambda _: save_payload(message, replace(data, renderings=renderings)))
+
+    async def _recall(self, items: list[Item]) -> RecalledMemories:
+        [message] = [item for item in items if item.position == self._turn.position]
+        memories = self._memories = RecalledMemories(self._claim)
+        in_prompt = [self._summary, *items] if self._summary else items
+        await memories.recall(message, in_prompt, memory_budget(self._window))
+        return memories
+
+    def _instructions(self) -> str:
+        most = self._window // 6
+        parts = [cut_middle(self._agent.prompt, most), DATA_RULE]
+        if project := self._project:
+            parts.append(framed("project", cut_middle(project.context, most), name=project.name))
+        return "\n\n".join(filter(None, parts))
+
+    def _with_summary_and_memories(
+        self, entries: list[PositionedEntry], items: list[Item], memories: RecalledMemories, room: int
+    ) -> list[Entry]:
+        """Also notes the size of the whole."""
+        shown: list[Entry] = []
+        if summary := self._summary:
+            text = framed("summary", cut_middle(summary.text, _summary_tokens(room)))
+            shown.append(UserEntry(memories.text_before(summary) + text))
+        by_position = {item.position: item for item in items}
+        for position, entry in entries:
+            if isinstance(entry, UserEntry) and (recalled := memories.text_before(by_position[position])):
+                entry = replace(entry, text=recalled + entry.text)
+            shown.append(entry)
+        self.tokens = self._fixed_tokens + sum(map(entry_tokens, shown))
+        return shown
+
+    async def _compact(
+        self, entries: list[PositionedEntry], items: list[Item], memories: RecalledMemories, room: int
+    ) -> list[PositionedEntry]:
+        """Summarise all but the latest entries. An entry holds its tool calls' results, so none is split."""
+        memory_tokens = {item.position: estimate_tokens(memories.text_before(item)) for item in items}
+        sizes = [entry_tokens(entry) + memory_tokens[position] for position, entry in entries]
+        cut, kept_tokens = len(entries) - 1, sizes[-1]
+        while cut and (kept_tokens := kept_tokens + sizes[cut - 1]) <= room * KEPT_SHARE:
+            cut -= 1
+        older = [entry for position, entry in entries[:cut] if position > self._summarised_through]
+        if not older:
+            return entries
+        earlier = self._summary.text if self._summary else ""
+        text = await summarise(self._model, earlier, older, window=self._window, tokens=_summary_tokens(room))
+        through, message = entries[cut - 1].last_position, self._turn.position
+        data = SummaryData(
+            through=through,
+            kept=message if message <= through else None,
+            memories=memories.missing_from(
+                [item for item in items if item.position > through or item.position == message]
+            ),
+        )
+
+        async def save(change: Change) -> Item:
+            summary = await change.add_item(data, text=storable(text))
+            change.set(summary_id=summary.id)
+            return summary
+
+        self._summary = await self._claim.write(save)
+        return [entry for entry in entries[:cut] if entry.last_position == message] + entries[cut:]
+
+
+def _summary_tokens(room: int) -> int:
+    return min(int(room * SUMMARY_SHARE), SUMMARY_TOKENS)

@@ -1,0 +1,202 @@
+"""Claims waiting turns for this node, keeps their leases, and hands them over."""
+
+import asyncio
+import logging
+import random
+from typing import NamedTuple
+from uuid import UUID
+
+from antiphon.engine.accounts import access
+from antiphon.engine.conversations import status
+from antiphon.engine.core.announcements import StopRequested
+from antiphon.engine.core.change import Change, TurnUnclaimed, finish_all
+from antiphon.engine.core.commit import Signal
+from antiphon.engine.core.store import Service, Store, command, locked
+from antiphon.engine.core.workers import Tasks
+from antiphon.engine.turns.attempt import Attempt, TurnDependencies
+from antiphon.engine.turns.claim import Claim
+from antiphon.engine.turns.slots import TurnSlots
+from antiphon.models.conversations import Conversation, ConversationStatus, TitleSource
+from antiphon.models.transcript import Turn
+
+log = logging.getLogger(__name__)
+
+SURVIVED_CRASHES = 3
+RENEWAL_TRIES = 5
+CLAIMS_AT_ONCE = 50
+BUSY_ROW_SECONDS = 0.02
+HALT_SECONDS = 0.02
+
+
+class Running(NamedTuple):
+    claim: Claim
+    turn_id: UUID
+    task: asyncio.Task[None]
+
+
+class Runner(Service):
+    def __init__(self, store: Store, dependencies: TurnDependencies) -> None:
+        super().__init__(store)
+        self._dependencies = dependencies
+        self._tasks: Tasks[Claim] = Tasks(store)
+        self._slots = TurnSlots(self.limits)
+        self.running: dict[UUID, Running] = {}
+        """An attempt stays here until its tools are gone, and its conversation's next waits for that."""
+        self.left_waiting = 0
+        self.takes_turns = False
+        """True from when the server has started until it begins to stop."""
+        store.fence_listeners.append(self._cancel_if_stale)
+        store.announcer.listen(TurnUnclaimed, self._claim_at_once)
+        store.announcer.listen(StopRequested, self._halt)
+
+    @command
+    async def expire_leases(self) -> None:
+        """For the only server of a database: whoever held these is dead."""
+        async with self.store.transaction():
+            await Conversation.filter(status=ConversationStatus.RUNNING, lease_until__gt=0).update(
+                lease_until=1
+            )
+            await Conversation.filter(title_source=TitleSource.GENERATING).update(title_lease_until=0)
+
+    async def _claim_at_once(self, unclaimed: TurnUnclaimed) -> None:
+        """Claim a turn in the transaction that starts it, unless it has to wait for something."""
+        change = unclaimed.change
+        is_clear = change.is_by_attempt or change.conversation.id not in self.running
+        if not (self.takes_turns and is_clear and not self.left_waiting and await self._take(change)):
+            change.commit.signals.add(Signal.TURNS)
+
+    async def start_waiting(self) -> None:
+        now = await self.store.database.clock()
+        unclaimed = Conversation.filter(status=ConversationStatus.RUNNING, lease_until__lt=now)
+        waiting = await unclaimed.order_by("last_activity_at").values_list("id", "owner_id")
+        waiting = [row for row in waiting if row[0] not in self.running]
+        chosen = self._slots.share(waiting, CLAIMS_AT_ONCE)
+        self.left_waiting = len(waiting) - len(chosen)
+        if chosen:
+            claimed = await self._claim(chosen, now)
+            if claimed < len(chosen):
+                await asyncio.sleep(BUSY_ROW_SECONDS)
+            if claimed < len(chosen) or claimed == CLAIMS_AT_ONCE:
+                self.store.signals[Signal.TURNS].set()
+
+    @command
+    async def _claim(self, conversation_ids: list[UUID], now: float) -> int:
+        unclaimed = Conversation.filter(
+            id__in=conversation_ids, status=ConversationStatus.RUNNING, lease_until__lt=now
+        )
+        async with self.store.transaction() as commit:
+            changes = [Change(self.store, commit, row) for row in await locked(unclaimed, skip_busy=True)]
+            taken = [
+                change.conversation.id not in self.running and await self._take(change) for change in changes
+            ]
+            await finish_all(changes)
+        return sum(taken)
+
+    async def _take(self, change: Change) -> bool:
+        """False if there is no free slot for the turn. Its attempt starts once the change has committed."""
+        conversation = change.conversation
+        turn = await change.latest_turn()
+        if not self._slots.take(conversation.owner_id):
+            return False
+
+        def settle(is_committed: bool) -> None:
+            if is_committed and turn.is_active:
+                self._start(Claim(self.store, conversation), turn)
+            else:
+                self._slots.release(conversation.owner_id)
+
+        change.commit.on_end.append(settle)
+        if conversation.lease_until:  # It ran out: its holder died, froze or lost the database.
+            await _recover(change, turn)
+        if turn.is_active:
+            conversation.fence += 1
+            conversation.lease_until = await self.store.database.clock() + self.settings.lease_seconds
+        return True
+
+    def _start(self, claim: Claim, turn: Turn) -> None:
+        conversation = claim.conversation
+
+        def finished(_: object) -> None:
+            self._slots.release(conversation.owner_id)
+            is_replaced = self.running.get(conversation.id) is not running
+            if not is_replaced:
+                del self.running[conversation.id]
+            if not is_replaced or self.left_waiting:
+                self.store.signals[Signal.TURNS].set()
+
+        task = self._tasks.start(claim, Attempt(claim, turn, self._dependencies).run())
+        task.add_done_callback(finished)
+        running = self.running[conversation.id] = Running(claim, turn.id, task)
+
+    async def _halt(self, stop: StopRequested) -> None:
+        """Hang up on the model ahead of a stop. Should the stop fail, the lease runs out as after a crash."""
+        for claim, running_id, task in self.running.values():
+            is_named = running_id == stop.turn_id and access.owns_conversation(
+                stop.user_id, claim.conversation
+            )
+            if is_named and not task.cancelling():
+                task.cancel()
+                await asyncio.wait([task], timeout=HALT_SECONDS)
+                return
+
+    def _cancel_if_stale(self, conversation_id: UUID, fence: int) -> None:
+        running = self.running.get(conversation_id)
+        if running and running.claim.fence < fence and not running.task.cancelling():
+            running.task.cancel()
+
+    async def renew_leases(self) -> None:
+        held = {conversation_id: running.claim.fence for conversation_id, running in self.running.items()}
+        for _ in range(RENEWAL_TRIES):
+            if not held or not (held := await self._renew(held)):
+                return
+            # The ticker locks streaming rows at a fixed interval. A random wait avoids meeting it again.
+            await asyncio.sleep(random.uniform(0, self.settings.tick_seconds))
+
+    @command
+    async def _renew(self, held: dict[UUID, int]) -> dict[UUID, int]:
+        """Returns those whose rows were busy. Also finds claims that were lost without this node hearing."""
+        rows = Conversation.filter(id__in=list(held))
+        async with self.store.transaction():
+            free = await locked(rows, skip_busy=True).only("id", "fence")
+            until = await self.store.database.clock() + self.settings.lease_seconds
+            await Conversation.filter(id__in=[row.id for row in free if row.fence == held[row.id]]).update(
+                lease_until=until
+            )
+        fences = dict(await rows.values_list("id", "fence"))
+        for conversation_id, fence in held.items():
+            self._cancel_if_stale(conversation_id, fences.get(conversation_id, fence + 1))
+        return {
+            key: held[key] for key in held.keys() - {row.id for row in free} if fences.get(key) == held[key]
+        }
+
+    async def hand_over(self) -> None:
+        """End every attempt, and leave its turn for the next server as if it had never been claimed."""
+        claims = [running.claim for running in self.running.values()]
+        await self._tasks.cancel()
+        await self.store.drain()
+        if claims:
+            await self._release({claim.conversation.id: claim.fence for claim in claims})
+
+    @command
+    async def _release(self, held: dict[UUID, int]) -> None:
+        async with self.store.transaction() as commit:
+            rows = await locked(Conversation.filter(id__in=list(held)))
+            changes = [Change(self.store, commit, row) for row in rows if row.fence == held[row.id]]
+            for change in changes:
+                await status.interrupt_open_items(change, keep_waiting_calls=True)
+                status.release(change)
+            await finish_all(changes)
+
+
+async def _recover(change: Change, turn: Turn) -> None:
+    turn.crashes += 1
+    is_lost = turn.crashes > SURVIVED_CRASHES
+    change.commit.tally["turns_recovered", "failed" if is_lost else "resumed"] += 1
+    log.warning("Turn %s lost its server (crash %d)", turn.id, turn.crashes)
+    if is_lost:
+        await status.fail(
+            change, f"The server went down {turn.crashes} times during this turn. Retry it to go on."
+        )
+    else:
+        await turn.save(update_fields=["crashes"])
+        await status.interrupt_open_items(change, keep_waiting_calls=True)

@@ -1,0 +1,98 @@
+import inspect
+import json
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from antiphon.agent.pictures import PreparedPicture
+from antiphon.agent.prompt import ToolSpec
+from antiphon.engine.conversations.images import Images
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.text import storable_json
+from antiphon.engine.turns.claim import Claim
+from antiphon.models.conversations import Conversation
+from antiphon.models.transcript import Item
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    """Follows whatever the tool streamed."""
+    is_failure: bool = False
+    pictures: Sequence[PreparedPicture] = ()
+
+
+Write = Callable[[Change], Awaitable[Result | None]]
+"""Runs in the transaction that ends the call, so a stopped turn has no effect. None: it paused the turn."""
+Outcome = Result | Write
+
+
+@dataclass(frozen=True)
+class Call:
+    claim: Claim
+    item: Item
+    stream: Callable[[str], None]
+    images: Images
+
+    @property
+    def conversation(self) -> Conversation:
+        return self.claim.conversation
+
+    async def result_with_images(self, text: str, is_failure: bool, images: Sequence[bytes]) -> Result:
+        """An image that cannot be used is named in the text, and the rest of the result stands."""
+        most = self.claim.limits.attachments
+        pictures, notes = [], [f"[Only the first {most} images are shown.]"] if len(images) > most else []
+        for image in images[:most]:
+            try:
+                pictures.append(await self.images.prepare(image))
+            except Refusal as refusal:
+                notes.append(f"[An image was left out. {refusal.message}]")
+        return Result("\n".join(filter(None, [text, *notes])), is_failure, pictures)
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    run: Callable[[dict[str, Any], Call], Awaitable[Outcome]]
+    """A `Refusal` from it, or from its `Write`, fails the call with the refusal's message."""
+    needs_approval: bool = False
+    needs_project: bool = False
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+def tool(run: Callable[[A, Call], Awaitable[Outcome]], *, needs_project: bool = False) -> Tool:
+    """A tool named and described by its function, with the parameters of the function's `arguments`."""
+    arguments_type: type[A] = get_type_hints(run)["arguments"]
+
+    async def checked(arguments: dict[str, Any], call: Call) -> Outcome:
+        try:
+            parsed = arguments_type.model_validate(arguments)
+        except ValidationError as error:
+            faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:10]]
+            raise Refusal(Code.INVALID, f"Bad arguments. {'; '.join(faults)}") from error
+        return await run(parsed, call)
+
+    parameters = arguments_type.model_json_schema()
+    for schema in (parameters, *parameters["properties"].values()):
+        schema.pop("title", None)
+    description = " ".join((inspect.getdoc(run) or "").split())
+    return Tool(ToolSpec(run.__name__, description, parameters), checked, needs_project=needs_project)
+
+
+def parse_arguments(text: str) -> dict[str, Any]:
+    try:
+        arguments = storable_json(json.loads(text or "{}"))
+    except (ValueError, RecursionError) as error:
+        raise Refusal(Code.INVALID, f"The arguments are not valid JSON: {error}") from error
+    if not isinstance(arguments, dict):
+        raise Refusal(Code.INVALID, "The arguments must be a JSON object.")
+    return arguments

@@ -1,0 +1,67 @@
+import re
+import zlib
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any
+
+from antiphon.agent.model import Model
+from antiphon.agent.prompt import ToolSpec
+from antiphon.engine.turns.tools.tool import Call, Outcome, Tool
+from antiphon.engine.turns.tools.tracking.scope import readable_projects
+from antiphon.models.agents import Agent
+from antiphon.models.conversations import Conversation
+from antiphon.settings.server import Settings
+
+if TYPE_CHECKING:
+    from antiphon.agent.mcp.server import McpServer
+
+NAME_CHARACTERS = 64  # The most that every provider takes.
+
+
+class Toolbox:
+    def __init__(self, settings: Settings, built_in: Sequence[Tool], *, has_shell: bool) -> None:
+        self._settings = settings
+        self._servers: dict[str, McpServer] = {}
+        self.names = [tool.spec.name for tool in built_in]
+        """Of every built-in tool, whether or not it works on this machine."""
+        self.available = [tool for tool in built_in if has_shell or tool.spec.name != "shell"]
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            for name, settings in self._settings.mcp.items():
+                from antiphon.agent.mcp.server import McpServer  # The SDK is slow to import.
+
+                self._servers[name] = McpServer(name, settings)
+                stack.push_async_callback(self._servers[name].close)
+            yield
+
+    def chosen_by(self, agent: Agent) -> list[Tool]:
+        return [tool for tool in self.available if agent.tools is None or tool.spec.name in agent.tools]
+
+    async def offer(self, agent: Agent, model: Model, conversation: Conversation) -> dict[str, Tool]:
+        tools = self.chosen_by(agent)
+        declared = self._settings.agents.get(agent.key) if agent.key else None
+        for name in declared.mcp if declared else ():
+            server = self._servers[name]
+            tools += [_mcp_tool(server, spec) for spec in await server.tools()]
+        has_project = conversation.project_id or await readable_projects(conversation)
+        return {
+            tool.spec.name: tool
+            for tool in tools
+            if model.can_call(tool.spec.name) and (has_project or not tool.needs_project)
+        }
+
+
+def _mcp_tool(server: "McpServer", spec: ToolSpec) -> Tool:
+    async def run(arguments: dict[str, Any], call: Call) -> Outcome:
+        return await call.result_with_images(*await server.call(spec.name, arguments, {}))
+
+    name = f"{server.name}__{spec.name}"
+    if not re.fullmatch(rf"[\w-]{{1,{NAME_CHARACTERS}}}", name, re.ASCII):
+        plain = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
+        name = f"{plain[: NAME_CHARACTERS - 9]}_{zlib.crc32(name.encode(errors='replace')):08x}"
+    needs_approval = any(fnmatchcase(spec.name, pattern) for pattern in server.settings.needs_approval)
+    return Tool(replace(spec, name=name), run, needs_approval=needs_approval)

@@ -1,0 +1,1 @@
+"""The tools that read a project's runs, traces and evaluations."""
