@@ -9,10 +9,14 @@ from types import ModuleType
 import strawberry
 from graphql import GraphQLInputObjectType, GraphQLObjectType, GraphQLSchema, Undefined, print_schema
 from graphql.type import GraphQLArgument, GraphQLInputField
+from strawberry.exceptions import DuplicatedTypeName
 from strawberry.schema.config import StrawberryConfig
+from strawberry.schema.name_converter import NameConverter
 from strawberry.tools import merge_types
+from strawberry.types.base import get_object_definition, has_object_definition
 
 from antiphon import resolvers, schema
+from antiphon.settings.loading import SetupError
 
 ROOTS = {
     "Query": "What can be read.",
@@ -28,23 +32,45 @@ DATE_TIME = strawberry.scalar(
 
 
 @cache
-def build_schema() -> strawberry.Schema:
-    """Each module of `resolvers` adds fields by having a class named after a root."""
+def build_schema(query: type | None = None, mutation: type | None = None) -> strawberry.Schema:
+    """Each module of `resolvers` adds fields through a class named after a root. A host app may add more."""
     verbs = _modules(resolvers)
-    query, mutation, subscription = (
-        merge_types(
-            root, tuple(getattr(module, root) for module in verbs if hasattr(module, root)), description=text
-        )
-        for root, text in ROOTS.items()
-    )
+    roots = []
+    for (root, description), hosts in zip(ROOTS.items(), (query, mutation, None), strict=True):
+        parts = [getattr(module, root) for module in verbs if hasattr(module, root)]
+        if hosts is not None:
+            _check_joins(hosts, parts)
+            parts.append(hosts)
+        roots.append(merge_types(root, tuple(parts), description=description))
     config = StrawberryConfig(scalar_map={datetime: DATE_TIME}, sort_schema=False)
-    built = strawberry.Schema(query, mutation, subscription, types=_implementations(), config=config)
-    _drop_null_defaults(built._schema)
+    try:
+        built = strawberry.Schema(roots[0], roots[1], roots[2], types=_implementations(), config=config)
+    except DuplicatedTypeName as error:
+        raise SetupError(f"{error.message}. Give yours another name: `@strawberry.type(name=…)`.") from error
+    _drop_null_defaults(core_schema(built))
     return built
 
 
-def print_sdl() -> str:
-    return print_schema(build_schema()._schema) + "\n"
+def core_schema(built: strawberry.Schema) -> GraphQLSchema:
+    """Strawberry has no public way to graphql-core's schema, which is why its version is pinned exactly."""
+    return built._schema
+
+
+def print_sdl(built: strawberry.Schema | None = None) -> str:
+    return print_schema(core_schema(built or build_schema())) + "\n"
+
+
+def _check_joins(hosts: type, own: list[type]) -> None:
+    def names(root: type) -> set[str]:
+        fields = get_object_definition(root, strict=True).fields
+        return {name for field in fields for name in (field.python_name, NameConverter().from_field(field))}
+
+    if not has_object_definition(hosts):
+        raise SetupError(f"{hosts.__qualname__} must be a class with `@strawberry.type`.")
+    if taken := names(hosts) & set().union(*map(names, own)):
+        raise SetupError(
+            f"{hosts.__qualname__}.{min(taken)} has the name of a field of Antiphon's. Rename it."
+        )
 
 
 def _modules(package: ModuleType) -> list[ModuleType]:

@@ -26,7 +26,7 @@ class ImageAttachment(Attachment):
     def url(self, info: Info) -> str:
         """For an `<img>` tag: it needs no header. It lasts at least a day; query again for a new one."""
         assert self.row.image_id
-        return info.context.engine.links.signed(f"/images/{public_id('image', self.row.image_id)}")
+        return info.context.links.signed(f"/images/{public_id('image', self.row.image_id)}")
 
     @field
     def width(self) -> int:

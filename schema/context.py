@@ -1,12 +1,15 @@
 from collections.abc import Awaitable, Callable, Sequence
+from copy import copy
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 from uuid import UUID
 
 import strawberry
+from starlette.requests import HTTPConnection
 from strawberry.dataloader import DataLoader
 
 from antiphon.engine.conversations.history import inbox_sequence
+from antiphon.engine.core.links import Links
 from antiphon.engine.core.refusal import Vanished
 from antiphon.engine.engine import Engine
 from antiphon.models.accounts import User
@@ -22,11 +25,20 @@ BATCH_SIZE = 500
 class Context:
     """Lasts for one query, one mutation or one event."""
 
-    def __init__(self, engine: Engine, viewer: User) -> None:
+    def __init__(self, engine: Engine, viewer: User, links: Links, request: HTTPConnection) -> None:
         self.engine = engine
         self.viewer = viewer
+        self.links = links
+        self.request = request
+        """The HTTP request or the WebSocket, for a host app's own resolvers and extensions."""
         self._loaders: dict[object, DataLoader[Any, Any]] = {}
         self._inbox_sequence: int | None = None
+
+    def for_event(self) -> Self:
+        """A copy that has read nothing yet, with whatever attributes an extension has set."""
+        fresh = copy(self)
+        vars(fresh).update(_loaders={}, _inbox_sequence=None)
+        return fresh
 
     @property
     def actor(self) -> tuple[Engine, User]:

@@ -80,7 +80,7 @@ class Conversation(Node):
     @field
     def url(self, info: Info) -> str:
         """`{public_url}/c/{id}`. A bookmark, not a share: opening it takes the owner's account."""
-        return f"{info.context.engine.settings.base_url}/c/{self.encode(self.row.id)}"
+        return f"{info.context.links.base_url}/c/{self.encode(self.row.id)}"
 
     @field
     async def agent(self, info: Info) -> Agent:

@@ -33,7 +33,7 @@ async def list_files(context: Context, conversation_id: UUID, directory: str) ->
             is_directory=entry.is_directory,
             size=entry.size,
             modified_at=entry.modified_at,
-            url=None if entry.is_directory else engine.links.signed(f"{route}/{entry.path}"),
+            url=None if entry.is_directory else context.links.signed(f"{route}/{entry.path}"),
         )
         for entry in entries
     ]

@@ -8,6 +8,7 @@ import pytest
 
 from antiphon.engine.storage.opening import open_database
 from antiphon.settings.server import Settings
+from tests.support import replicas
 from tests.support.postgres import Cluster, in_own_thread
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import ServerThread
@@ -151,12 +152,12 @@ def pytest_runtest_call(item):
     handler = logging.Handler(logging.ERROR)
     handler.emit = lambda record: errors.append(handler.format(record))
     logging.root.addHandler(handler)
+    replicas.made.clear()
     try:
         yield
-        for name in ("ada", "bob"):
-            for replica in getattr(item.funcargs.get(name), "replicas", ()):
-                if replica.socket:
-                    replica.check()
+        for replica in replicas.made:
+            if replica.is_connected():
+                replica.check()
     finally:
         logging.root.removeHandler(handler)
     assert not errors or item.get_closest_marker("logs_errors"), "\n".join(errors)

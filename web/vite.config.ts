@@ -4,6 +4,7 @@ import { defineConfig } from "vite";
 const server = process.env.ANTIPHON_URL ?? "http://127.0.0.1:8000";
 
 export default defineConfig({
+  base: "./", // The server may be mounted under any prefix.
   plugins: [react()],
   build: {
     outDir: "../src/antiphon/server/static/web",

@@ -1,1 +1,29 @@
 """A self-hosted GraphQL server for conversations with AI agents."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from antiphon.engine.projects.tracking.sources import ProjectInfo
+    from antiphon.engine.turns.tools.hosted.api import Image, ToolContext, ToolUser, tool
+    from antiphon.server.library import Antiphon
+    from antiphon.settings.loading import SetupError
+    from antiphon.settings.server import Settings
+
+__all__ = ["Antiphon", "Image", "ProjectInfo", "Settings", "SetupError", "ToolContext", "ToolUser", "tool"]
+
+# Imported on first use, because the server takes seconds to load and most commands do not need it.
+_HOMES = {
+    "Antiphon": "server.library",
+    "ProjectInfo": "engine.projects.tracking.sources",
+    "Settings": "settings.server",
+    "SetupError": "settings.loading",
+    **dict.fromkeys(["Image", "ToolContext", "ToolUser", "tool"], "engine.turns.tools.hosted.api"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'antiphon' has no attribute {name!r}")
+        return getattr(import_module(f"antiphon.{_HOMES[name]}"), name)

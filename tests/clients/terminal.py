@@ -2,6 +2,7 @@ import os
 import pty
 import re
 import select
+import signal
 import subprocess
 import sys
 import termios
@@ -16,6 +17,8 @@ def chat_process(client, *arguments, **streams):
     return subprocess.Popen(
         [sys.executable, "-m", "antiphon", "chat", *arguments],
         env=environment(url=client.url, token=client.token) | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"},
+        # A shell starts background jobs with Ctrl-C ignored, and their children would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         **streams,
     )
 

@@ -1,17 +1,25 @@
 """What `pip install` gives, away from the checkout. Only its dependencies come from this environment."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.clients.demos import Demo
+from tests.support.client import Client
 from tests.support.documents import ROOT
+from tests.support.postgres import free_port
+from tests.support.servers import environment
+from tests.support.waiting import eventually
 
 OFFLINE = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"]
 
@@ -51,12 +59,11 @@ def from_git(repository, _):
     return f"git+{repository.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [from_wheel, from_git])
-@pytest.mark.long
-def test_an_installed_server_streams_a_reply(source, repository, tmp_path, stack, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("PYTHONPATH", raising=False)
-    home = tmp_path / "environment"
+@cache
+def installed(source, repository):
+    """A virtual environment."""
+    folder = repository.with_name(source.__name__)
+    home = folder / "environment"
     venv.create(home, symlinks=True)
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": home}))
     # A folder named in a .pth has its own .pth files left unread, so the checkout stays off the path.
@@ -70,9 +77,22 @@ def test_an_installed_server_streams_a_reply(source, repository, tmp_path, stack
         *OFFLINE,
         "--ignore-installed",
         "--no-compile",
-        source(repository, tmp_path),
+        source(repository, folder),
     )
+    return home
 
+
+@pytest.fixture(autouse=True)
+def away_from_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
+@pytest.mark.parametrize("source", [from_wheel, from_git])
+@pytest.mark.long
+def test_an_installed_server_streams_a_reply(source, repository, tmp_path, stack, monkeypatch):
+    home = installed(source, repository)
+    python, packages = home / "bin/python", Path(sysconfig.get_path("purelib", "venv", {"base": home}))
     origin = run(python, "-c", "import antiphon.schema; print(antiphon.schema.__file__)")
     assert origin.startswith(str(packages))
     sources = repository / "src/antiphon"
@@ -91,3 +111,35 @@ def test_an_installed_server_streams_a_reply(source, repository, tmp_path, stack
     assert chat.stop().said[1].startswith("Counting slowly:")
     assert "<html" in visitor.http.get("/graphql").text.lower()
     assert run(home / "bin/antiphon", "--version").strip()[0].isdigit()
+
+
+def test_the_fastapi_example_runs_from_a_wheel(repository, model, stack):
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    shutil.copy(ROOT / "examples/fastapi_app.py", ".")
+    command = [
+        installed(from_wheel, repository) / "bin/python",
+        "-m",
+        "uvicorn",
+        "fastapi_app:app",
+        f"--port={port}",
+    ]
+    process = stack.enter_context(
+        subprocess.Popen(command, env=environment(model="scripted", model_url=model.url))
+    )
+    stack.callback(process.terminate)
+
+    def log_in():
+        assert process.poll() is None
+        with suppress(httpx.TransportError):
+            return httpx.post(f"{url}/login", json={"name": "bob", "password": "example"}, trust_env=False)
+
+    bob = stack.enter_context(closing(Client(f"{url}/ai", eventually(log_in, 120).json()["token"])))
+    chat = bob.start("What is open?")
+    call = model.next_call()
+    call.use_tool("list_tickets", {})
+    call.finish()
+    call = model.next_call()
+    assert [ticket["title"] for ticket in json.loads(call.tool_results[0])] == ["The disk is full"]
+    call.reply("One ticket.")
+    assert chat.until_status("IDLE").said[-1] == "One ticket."

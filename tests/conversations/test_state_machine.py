@@ -1,7 +1,10 @@
 """Random commands against a real server, beside a plain model of what the queue should do."""
 
 import itertools
+import os
+import zlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, seed, settings
@@ -13,6 +16,8 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+
+from tests.support.documents import ROOT
 
 choices = st.integers(0, 10)
 numbers = itertools.count()
@@ -232,9 +237,14 @@ class Conversation(RuleBasedStateMachine):
 
 @pytest.mark.long
 def test_no_order_of_commands_loses_doubles_or_misplaces_a_message(ada, model):
+    """The seed comes from the engine's source: a run can be repeated, and each change tries new cases."""
     inbox = ada.inbox()
+    chosen = os.environ.get("STATE_MACHINE_SEED") or zlib.crc32(
+        b"".join(map(Path.read_bytes, sorted((ROOT / "src/antiphon/engine").rglob("*.py"))))
+    )
+    print(f"STATE_MACHINE_SEED={chosen}")
     options = settings(
-        max_examples=7,
+        max_examples=int(os.environ.get("STATE_MACHINE_EXAMPLES", 7)),
         stateful_step_count=40,
         deadline=None,
         database=None,
@@ -242,4 +252,4 @@ def test_no_order_of_commands_loses_doubles_or_misplaces_a_message(ada, model):
         phases=["generate"],
     )
 
-    run_state_machine_as_test(seed(1)(lambda: Conversation(ada, model, inbox)), settings=options)
+    run_state_machine_as_test(seed(int(chosen))(lambda: Conversation(ada, model, inbox)), settings=options)

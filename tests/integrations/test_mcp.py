@@ -104,3 +104,26 @@ def test_a_marked_tool_runs_only_when_the_user_approves_that_call(serve, model):
         "The user rejected this call, so it did not run.",
         "Deleted so far: doomed",
     ]
+
+
+def test_an_http_server_is_told_who_calls_only_if_the_operator_turns_that_on(serve, model, stack):
+    port = free_port()
+    process = stack.enter_context(subprocess.Popen([*COMMAND, str(port)]))
+    stack.callback(process.kill)
+    eventually(lambda: is_listening(port))
+    url = f"http://127.0.0.1:{port}/mcp"
+    server = serve(
+        agents={"default": {"mcp": ["told", "untold"]}},
+        mcp={"told": {"url": url, "caller_headers": True}, "untold": {"url": url}},
+    )
+
+    for name, encoded in (("Zoë: 東", "Zo%C3%AB%3A%20%E6%9D%B1"), ("bob@team.test", "bob@team.test")):
+        user = server.client(name)
+        chat, user_id = user.start("Go"), user.query("{ viewer { id } }")["viewer"]["id"]
+        _, (told, untold) = results(model, model.next_call(), ("told__whoami", {}), ("untold__whoami", {}))
+        assert set(told.split()) == {
+            f"x-antiphon-user={encoded}",
+            f"x-antiphon-user-id={user_id}",
+            f"x-antiphon-conversation-id={chat.id}",
+        }
+        assert "antiphon" not in untold

@@ -15,7 +15,7 @@ from tests.support.waiting import eventually
 START_SECONDS = 300
 
 
-def _main(arguments, variables, folder, prepare):
+def _main(arguments, variables, folder, cwd, prepare):
     from tests.production.preloaded import app
 
     os.environ.clear()
@@ -23,6 +23,7 @@ def _main(arguments, variables, folder, prepare):
     os.chdir(folder)
     for stream, name in ((sys.stdout, "stdout"), (sys.stderr, "stderr")):
         os.dup2(os.open(name, os.O_WRONLY | os.O_APPEND), stream.fileno())
+    os.chdir(cwd or folder)
     if prepare:
         prepare()
     app(arguments, prog_name="antiphon")
@@ -31,7 +32,7 @@ def _main(arguments, variables, folder, prepare):
 class Process:
     """`prepare` runs in the new process first."""
 
-    def __init__(self, arguments, settings, prepare=None):
+    def __init__(self, arguments, settings, prepare=None, cwd=None):
         self._folder = tempfile.TemporaryDirectory(prefix="antiphon-process-")
         self._files = [Path(self._folder.name, name) for name in ("stdout", "stderr")]
         for file in self._files:
@@ -41,7 +42,7 @@ class Process:
         self._arguments = [*map(str, arguments)]
         self._process = forks.Process(
             target=_main,
-            args=(self._arguments, environment(**settings), self._folder.name, prepare),
+            args=(self._arguments, environment(**settings), self._folder.name, cwd, prepare),
             daemon=True,
         )
         self._process.start()
@@ -59,8 +60,8 @@ class Process:
             return subprocess.CompletedProcess(self._arguments, self._process.exitcode, *self.printed())
 
 
-def antiphon(*arguments, **settings):
-    return Process(arguments, settings).finish()
+def antiphon(*arguments, cwd=None, **settings):
+    return Process(arguments, settings, cwd=cwd).finish()
 
 
 class Node(Server):

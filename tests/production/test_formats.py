@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 from tortoise.migrations.autodetector import MigrationAutodetector
 
-from antiphon.engine.storage.database import APPS
 from antiphon.engine.storage.opening import missing_migrations, open_database
+from antiphon.engine.storage.orm import APPS, current_client, load_models
 from antiphon.models.attachments import AttachmentKind
 from antiphon.models.automations import TriggerKind
 from antiphon.models.transcript import ItemKind, ItemStatus, TurnStatus
@@ -78,8 +78,8 @@ def test_the_latest_stored_database_is_of_the_current_format_and_has_every_kind_
 
 def test_the_migrations_match_the_models(tmp_path):
     async def changes():
-        async with open_database(Settings(data_dir=tmp_path)) as database:
-            return await MigrationAutodetector(database._orm.apps, APPS).changes()
+        async with open_database(Settings(data_dir=tmp_path)):
+            return await MigrationAutodetector(load_models(current_client()), APPS).changes()
 
     assert [writer.operations for writer in in_own_thread(changes())] == []
 

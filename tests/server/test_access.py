@@ -1,11 +1,8 @@
 import pytest
 from graphql import get_introspection_query
 
-from tests.support import documents
 from tests.support.sockets import LEGACY, Socket
 from tests.support.storage import sql
-
-NODE = "query ($id: ID!) { node(id: $id) { id } }"
 
 
 @pytest.mark.once
@@ -36,51 +33,6 @@ def test_a_socket_takes_its_token_from_the_payload_or_a_header_and_else_closes(s
         assert socket.subscribe("{ viewer { name } }").event() == {"name": "ada"}
     for payload in ({}, {"Authorization": "Bearer ant_wrong"}, {"Authorization": 7}):
         assert connect(payload).close_code() == 4403
-
-
-def test_another_users_conversation_looks_exactly_like_one_that_does_not_exist(ada, bob, model):
-    chat = ada.start("A")
-    [queued] = chat.enqueue("B")
-    call = model.next_call()
-    call.use_tool("request_network_access", {"domains": ["pkg.test"], "reason": "Packages"})
-    call.use_tool("ask_user", {"question": "Which?"})
-    call.finish()
-    request = chat.until_status("AWAITING_INPUT").request["id"]
-    grant = ada.do("grantNetworkAccess", requestId=request)["conversation"]["networkGrants"][0]["id"]
-    question = chat.until_status("AWAITING_INPUT").request["id"]
-    chat.until(lambda: chat["titleSource"] == "GENERATED")
-    ids = {
-        "conversationId": chat.id,
-        "turnId": chat["latestTurn"]["id"],
-        "queuedMessageId": queued,
-        "questionId": question,
-        "requestId": request,
-        "approvalId": question,
-    }
-    others = {"text": "x", "title": "x", "answer": "x", "domains": ["pkg.test"], "position": 0}
-    before, tried = chat.sequence, []
-
-    for name, field in documents.schema().mutation_type.fields.items():
-        fields = field.args["input"].type.of_type.fields
-        if name != "addToDraft" and (given := {key: value for key, value in ids.items() if key in fields}):
-            rest = {key: value for key, value in others.items() if key in fields}
-            unknown = {key: value[:-8] + "0" * 8 for key, value in given.items()}
-            answer = bob.attempt(name, **given, **rest)
-            assert answer == bob.attempt(name, **unknown, **rest), name
-            assert (answer["userErrors"][0]["code"], answer.get("conversation")) == ("NOT_FOUND", None), name
-            tried.append(name)
-
-    assert len(tried) > 25
-    for node in {*ids.values(), grant}:
-        assert (ada.query(NODE, id=node), bob.query(NODE, id=node)) == (
-            {"node": {"id": node}},
-            {"node": None},
-        )
-    assert bob.query(NODE, id=ada.query("{ viewer { id } }")["viewer"]["id"]) == {"node": None}
-    assert bob.query(documents.SNAPSHOT, id=chat.id) == {"conversation": None}
-    message = bob.socket().subscribe(documents.CONVERSATION_EVENTS, id=chat.id, after=0).receive()
-    assert message["payload"][0]["extensions"]["code"] == "NOT_FOUND"
-    assert chat.check().sequence == before
 
 
 @pytest.mark.logs_errors

@@ -1,9 +1,11 @@
 """A client's copy of the server's state: a snapshot, with events applied to it.
 
-When a test ends, every replica must equal a fresh snapshot.
+When a test ends, every replica that it made and that is still connected must equal a fresh snapshot.
 """
 
 from tests.support import documents
+
+made = []
 
 
 def utf16(text):
@@ -19,6 +21,11 @@ class Replica:
         self.socket = None
         self.sequence, self.state = self.snapshot() if after is None else (after, self.empty())
         self.connect()
+        made.append(self)
+
+    def is_connected(self):
+        """False too if the test has stopped its server or revoked its token."""
+        return bool(self.socket) and self.socket.is_open()
 
     def connect(self, client=None):
         """From the last event, as after a dropped connection."""

@@ -2,6 +2,7 @@ import json
 import time
 
 from websockets.exceptions import ConnectionClosed
+from websockets.protocol import State
 from websockets.sync.client import connect
 
 WAIT_SECONDS = 30
@@ -22,6 +23,13 @@ class Socket:
 
     def close(self):
         self.connection.close()
+
+    def is_open(self):
+        try:
+            self.connection.ping(ack_on_close=True).wait(WAIT_SECONDS)
+        except ConnectionClosed:
+            return False
+        return self.connection.state is State.OPEN
 
     def send(self, **message):
         self.connection.send(json.dumps(message))

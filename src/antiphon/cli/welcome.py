@@ -24,12 +24,12 @@ def announce_model(settings: Settings) -> None:
         )
 
 
-async def welcome(engine: Engine, *, is_demo: bool) -> None:
+async def welcome(engine: Engine, *, is_demo: bool, has_own_login: bool = False) -> None:
     settings = engine.settings
     token = ""
     if is_demo:
         token = await engine.accounts.create_token(DEMO_USER, label="demo")
-    elif not settings.sso and not await User.exists():
+    elif not (settings.sso or has_own_login) and not await User.exists():
         token = await engine.accounts.create_token(FIRST_USER, label="first start")
     # A browser keeps a URL's fragment to itself, so the token reaches no server's or proxy's log.
     fragment = token and f"#token={token}"

@@ -1,7 +1,7 @@
 """Puts the services together, and runs their workers."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 
 from antiphon.agent.model import Model
@@ -32,13 +32,14 @@ from antiphon.engine.projects.agents import Agents
 from antiphon.engine.projects.memories import Memories
 from antiphon.engine.projects.projects import Projects
 from antiphon.engine.projects.tracking.service import Tracking
+from antiphon.engine.projects.tracking.sources import ChooseTracker
 from antiphon.engine.turns.attempt import TurnDependencies
 from antiphon.engine.turns.runner import Runner
 from antiphon.engine.turns.ticker import Ticker
 from antiphon.engine.turns.tools.memory import memory_tools
 from antiphon.engine.turns.tools.questions import ask_user
 from antiphon.engine.turns.tools.sandboxed import sandbox_tools
-from antiphon.engine.turns.tools.tool import tool
+from antiphon.engine.turns.tools.tool import Tool, tool
 from antiphon.engine.turns.tools.toolbox import Toolbox
 from antiphon.engine.turns.tools.tracking.charts import chart_tools
 from antiphon.engine.turns.tools.tracking.evaluations import evaluation_tools
@@ -53,7 +54,15 @@ TRACKING_TOOLS = run_tools, trace_tools, evaluation_tools, chart_tools
 
 class Engine:
     def __init__(
-        self, store: Store, models: Mapping[str, Model], sandbox: Sandbox, links: Links, resolver: Resolver
+        self,
+        store: Store,
+        models: Mapping[str, Model],
+        sandbox: Sandbox,
+        links: Links,
+        resolver: Resolver,
+        *,
+        host_tools: Sequence[Tool] = (),
+        choose_tracker: ChooseTracker | None = None,
     ) -> None:
         self.store = store
         self.settings = store.settings
@@ -62,7 +71,7 @@ class Engine:
         self.links = links
 
         self.accounts = Accounts(store)
-        self.tracking = Tracking(store)
+        self.tracking = Tracking(store, choose_tracker)
         self.attachments = attachments = Attachments(store, self.tracking)
         self.conversations = Conversations(store, attachments)
         self.messages = Messages(store, attachments)
@@ -87,6 +96,7 @@ class Engine:
             *sandbox_tools(sandbox),
             *memory_tools(self.memories),
             *(each for make in TRACKING_TOOLS for each in make(self.tracking.sources)),
+            *host_tools,
         ]
         self.toolbox = Toolbox(store.settings, tools, has_shell=sandbox.shell_problem is None)
         self.agents = Agents(store, self.toolbox.names)

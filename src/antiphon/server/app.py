@@ -1,46 +1,51 @@
 import importlib
 import pkgutil
 
-from starlette.applications import Starlette
-from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.requests import ClientDisconnect
-from starlette.routing import BaseRoute, Route
+from starlette.routing import BaseRoute, Route, Router
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from antiphon.engine.engine import Engine
 from antiphon.server import routes
 from antiphon.server.authentication import Authenticator
 from antiphon.server.graphql.endpoint import Endpoint
+from antiphon.server.graphql.extensions import ExtendedOperations
 from antiphon.server.graphql.operations import Operations
 from antiphon.server.graphql.quotas import Quotas
+from antiphon.server.host import Host
 from antiphon.server.metrics import Metrics
-from antiphon.server.services import Services
+from antiphon.server.services import SERVICES, Services, own_path
 
 
 class App:
     """The ASGI app of a running engine."""
 
-    def __init__(self, engine: Engine) -> None:
-        quotas = Quotas(engine.settings.limits)
-        self.services = services = Services(engine, Authenticator(engine), quotas, Metrics(engine, quotas))
-        self._graphql = Endpoint(engine, Operations(engine, quotas, services.metrics), services.authenticator)
-        cors = Middleware(
-            CORSMiddleware,
+    def __init__(
+        self, engine: Engine, host: Host | None = None, *, links_follow_requests: bool = False
+    ) -> None:
+        host, quotas = host or Host(), Quotas(engine.settings.limits)
+        authenticator = Authenticator(engine, host.authenticate)
+        self.services = services = Services(
+            engine, authenticator, quotas, Metrics(engine, quotas), links_follow_requests
+        )
+        operations = (ExtendedOperations if host.extensions else Operations)(services, host)
+        self._graphql = Endpoint(engine, operations, authenticator)
+        # Not a `Starlette`, which would put itself in place of the host's app in `request.app`.
+        router = Router([Route("/graphql", self._graphql), *_other_routes()])
+        self._http = CORSMiddleware(
+            CodedErrors(ExceptionMiddleware(router), services),
             allow_origins=engine.settings.allowed_origins,
             allow_methods=["GET", "POST"],
             allow_headers=["*"],
             max_age=3600,
         )
-        self._http = Starlette(
-            routes=[Route("/graphql", self._graphql), *_other_routes()],
-            middleware=[cors, Middleware(CodedErrors, services)],
-        )
-        self._http.state.services = services
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope[SERVICES] = self.services
         # Sockets skip the middleware, whose layers would each add to every message and every idle socket.
-        is_socket = scope["type"] == "websocket" and scope["path"] == "/graphql"
+        is_socket = scope["type"] == "websocket" and own_path(scope) == "/graphql"
         with self.services.engine.store.database.bound():
             await (self._graphql if is_socket else self._http)(scope, receive, send)
 

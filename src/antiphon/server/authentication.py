@@ -1,46 +1,99 @@
+import asyncio
+import inspect
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+import anyio
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
 from starlette.websockets import WebSocket
 
 from antiphon.engine.accounts.users import TOKEN_PREFIX, Credential
+from antiphon.engine.core.workers import Tasks, keep_doing
 from antiphon.engine.engine import Engine
+from antiphon.server.host import Authenticate
 from antiphon.server.sso import IdentityProvider
+
+POLLS_BETWEEN_ASKING_HOST = 30
 
 
 @dataclass(eq=False, slots=True)
 class Caller:
     """Who is behind one HTTP request or one WebSocket."""
 
+    connection: HTTPConnection
     credential: Credential | None = None
-    websocket: WebSocket | None = None
     connection_params: dict[str, Any] | None = None
     """Strawberry puts the payload of `connection_init` here."""
+    host_login: "HostLogin | None" = None
+
+    @property
+    def websocket(self) -> WebSocket | None:
+        return self.connection if isinstance(self.connection, WebSocket) else None
+
+
+@dataclass(slots=True)
+class HostLogin:
+    """What the host app vouched for, kept so that it can be asked again while a stream is open."""
+
+    token: str | None = field(repr=False)
+    checked_at: float = field(default_factory=time.monotonic)
 
 
 class Authenticator:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, authenticate: Authenticate | None = None) -> None:
+        self._store = engine.store
         self._accounts = engine.accounts
         self._provider = (
             IdentityProvider(engine.settings.sso, engine.accounts) if engine.settings.sso else None
         )
+        self._authenticate = authenticate
         self._streaming: dict[Caller, Callable[[], object]] = {}
+        self._watchers: Tasks[object] = Tasks(engine.store)
 
-    async def identify(self, authorization: object) -> Credential | None:
-        if not isinstance(authorization, str):
+    async def identify(self, connection: HTTPConnection, authorization: object) -> Credential | None:
+        caller = Caller(connection)
+        await self.sign_in(caller, authorization)
+        return caller.credential
+
+    async def sign_in(self, caller: Caller, authorization: object) -> None:
+        """Our own tokens are tried first, then the host app, then the identity provider."""
+        token = _bearer_token(authorization)
+        if token and token.startswith(TOKEN_PREFIX):
+            caller.credential = await self._accounts.authenticate(token)
+        elif name := await self._ask_host(caller.connection, token):
+            caller.credential = Credential(await self._accounts.named(name), None, None)
+            caller.host_login = HostLogin(token)
+        elif token and self._provider:
+            caller.credential = await self._provider.identify(token)
+
+    async def _ask_host(self, connection: HTTPConnection, token: str | None) -> str | None:
+        if self._authenticate is None:
             return None
-        scheme, _, token = authorization.strip().partition(" ")
-        token = token.strip()
-        if scheme.lower() != "bearer" or not token.isascii():
-            return None
-        if self._provider and not token.startswith(TOKEN_PREFIX):
-            return await self._provider.identify(token)
-        return await self._accounts.authenticate(token)
+        try:
+            if inspect.iscoroutinefunction(self._authenticate):
+                answer: object = self._authenticate(connection, token)
+            else:
+                answer = await anyio.to_thread.run_sync(self._authenticate, connection, token)
+            name = await answer if inspect.isawaitable(answer) else answer
+        except HTTPException as error:
+            if error.status_code not in (401, 403):
+                raise
+            return None  # The way in which a FastAPI app's own login says no.
+        if not isinstance(name, str | None):
+            raise TypeError(f"`authenticate` must return a user's name or None, not a {type(name).__name__}.")
+        return name
 
     def watch(self, caller: Caller, end: Callable[[], object]) -> None:
         """Call `end` if the caller's token expires or is revoked, until `unwatch`."""
         self._streaming[caller] = end
+        if not self._watchers:
+            every = self._store.settings.poll_seconds
+            # Apart, so that a slow host delays no revoked token's end.
+            for work in (self.end_lapsed, self._end_logged_out):
+                self._watchers.start(work, keep_doing(self._store, work, every=every, wake=asyncio.Event()))
 
     def unwatch(self, caller: Caller) -> None:
         self._streaming.pop(caller, None)
@@ -50,12 +103,37 @@ class Authenticator:
         credentials = {caller: caller.credential for caller in self._streaming if caller.credential}
         lapsed = {id(credential) for credential in await self._accounts.lapsed(credentials.values())}
         for caller, credential in credentials.items():
-            if id(credential) in lapsed and (end := self._streaming.pop(caller, None)):
-                caller.credential = None
-                end()
+            if id(credential) in lapsed:
+                self._end(caller)
+
+    async def _end_logged_out(self) -> None:
+        due = time.monotonic() - self._store.settings.poll_seconds * POLLS_BETWEEN_ASKING_HOST
+        for caller in list(self._streaming) if self._authenticate else ():
+            if (login := caller.host_login) and login.checked_at < due and (credential := caller.credential):
+                login.checked_at = time.monotonic()
+                if await self._ask_host(caller.connection, login.token) != credential.user.name:
+                    self._end(caller)
+
+    def _end(self, caller: Caller) -> None:
+        if end := self._streaming.pop(caller, None):
+            caller.credential = None
+            end()
 
     def end_http_streams(self) -> None:
         """For shutdown. Uvicorn closes WebSockets itself, but would wait for these."""
         for caller, end in list(self._streaming.items()):
             if caller.websocket is None:
                 end()
+
+    async def close(self) -> None:
+        """Ends the streams that an ASGI server has left open, since the database is about to close."""
+        await self._watchers.cancel()
+        for end in list(self._streaming.values()):
+            end()
+
+
+def _bearer_token(authorization: object) -> str | None:
+    if not isinstance(authorization, str):
+        return None
+    scheme, _, token = authorization.strip().partition(" ")
+    return token.strip() or None if scheme.lower() == "bearer" and token.isascii() else None

@@ -6,6 +6,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from antiphon.engine.engine import Engine
+from antiphon.server.graphql.errors import code_of
 from antiphon.server.graphql.quotas import Quotas
 
 TALLIES = {
@@ -29,7 +30,7 @@ class Metrics(Collector):
 
     def count_errors(self, errors: Iterable[GraphQLError]) -> None:
         for error in errors:
-            self._errors.labels((error.extensions or {})["code"]).inc()
+            self._errors.labels(code_of(error)).inc()
 
     def collect(self) -> Iterator[Metric]:
         runner = self._engine.runner

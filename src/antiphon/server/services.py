@@ -1,19 +1,23 @@
 """What the routes besides `/graphql` share."""
 
 from dataclasses import dataclass
+from urllib.parse import quote
 
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import JSONResponse
+from starlette.types import Scope
 
+from antiphon.engine.core.links import Links
 from antiphon.engine.core.refusal import Code
 from antiphon.engine.engine import Engine
 from antiphon.models.accounts import User
 from antiphon.server.authentication import Authenticator
 from antiphon.server.bodies import BodyTooLarge
-from antiphon.server.graphql.errors import Rejected, explain_exception, unauthenticated
+from antiphon.server.graphql.errors import Rejected, code_of, explain_exception, unauthenticated
 from antiphon.server.graphql.quotas import Quotas
 from antiphon.server.metrics import Metrics
 
+SERVICES = "antiphon.services"
 STATUSES = {
     "UNAUTHENTICATED": 401,
     Code.FORBIDDEN.name: 403,
@@ -34,9 +38,20 @@ class Services:
     authenticator: Authenticator
     quotas: Quotas
     metrics: Metrics
+    links_follow_requests: bool = False
+    """Inside another app, with no `public_url`, only a request can tell where the server is reached."""
+
+    def links(self, connection: HTTPConnection) -> Links:
+        if not self.links_follow_requests:
+            return self.engine.links
+        url = connection.url
+        scheme = "https" if url.is_secure else "http"
+        return self.engine.links.under(
+            f"{scheme}://{url.netloc}{quote(connection.scope.get('root_path', ''))}"
+        )
 
     async def user(self, request: Request) -> User:
-        credential = await self.authenticator.identify(request.headers.get("authorization"))
+        credential = await self.authenticator.identify(request, request.headers.get("authorization"))
         if credential is None:
             raise unauthenticated()
         self.quotas.count_request(credential.user.id)
@@ -44,7 +59,7 @@ class Services:
 
     def is_signed(self, request: Request) -> bool:
         """The request follows a link from `Links.signed`."""
-        return self.engine.links.admits(request.scope["path"], request.query_params.get("key", ""))
+        return self.engine.links.admits(own_path(request.scope), request.query_params.get("key", ""))
 
     def error_response(self, error: Exception) -> JSONResponse:
         """In the shape of GraphQL's errors, so that a client reads both the same way."""
@@ -55,11 +70,16 @@ class Services:
             if isinstance(error, Rejected)
             else explain_exception(error, self.engine.store.database)
         )
-        return JSONResponse(
-            {"errors": [first.formatted]}, STATUSES.get((first.extensions or {})["code"], 400)
-        )
+        return JSONResponse({"errors": [first.formatted]}, STATUSES.get(code_of(first), 400))
 
 
 def services_of(request: Request) -> Services:
-    services: Services = request.app.state.services
+    services: Services = request.scope[SERVICES]
     return services
+
+
+def own_path(scope: Scope) -> str:
+    """The request's path without the prefix at which the app is mounted."""
+    path: str = scope["path"]
+    prefix = scope.get("root_path", "")
+    return path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path

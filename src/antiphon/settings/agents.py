@@ -15,7 +15,7 @@ class AgentSettings(Section):
     model: str = "default"
     """A key of `models`."""
     tools: list[str] | None = None
-    """The built-in tools that it may call. Left out, all of them."""
+    """The built-in tools, and those of a host app, that it may call. Left out, all of them."""
     mcp: list[str] = []
     """Keys of `mcp`: the servers whose tools it may call too."""
 
@@ -29,6 +29,8 @@ class McpSettings(Section):
     """The address of a server on streamable HTTP."""
     headers: dict[str, SecretStr] = {}
     """Headers for `url`."""
+    caller_headers: bool = False
+    """Tell `url` who is calling, in `X-Antiphon-User` and related headers."""
     needs_approval: list[str] = []
     """Tools that the user must approve at each call. `*` and `?` are wildcards."""
     timeout_seconds: PositiveFloat = 60
@@ -38,4 +40,6 @@ class McpSettings(Section):
     def _has_one_address(self) -> Self:
         if bool(self.command) == bool(self.url):
             raise ValueError("give either `command` or `url`")
+        if self.caller_headers and not self.url:
+            raise ValueError("`caller_headers` needs a `url`")
         return self

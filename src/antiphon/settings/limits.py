@@ -27,7 +27,7 @@ class Limits(Section):
     memories: PositiveInt = 2_000
     """Memories of one user, or of one project."""
     owned_objects: PositiveInt = 100
-    """Agents, automations or webhooks of one user; members of one project."""
+    """Projects, agents, automations or webhooks of one user; members of one project."""
     subscriptions_per_user: PositiveInt = 1_000
     """Open subscriptions, and unanswered operations on sockets, on each node."""
     requests_per_minute: PositiveInt = 30_000

@@ -15,8 +15,12 @@ class SetupError(Exception):
     """Something that the operator must put right, in words that say how."""
 
 
-def load_settings(config: Path | None = None, **flags: Any) -> Settings:
-    """A flag that is not None wins over an `ANTIPHON_*` variable, and that over the file."""
+def load_settings(config: Path | None = None, in_code: Settings | None = None, **flags: Any) -> Settings:
+    """A flag that is not None wins over an `ANTIPHON_*` variable, and that over the file.
+
+    What a host app has set `in_code` comes between the flags and the variables.
+    """
+    from_code = in_code.model_dump(exclude_unset=True) if in_code else {}
     from_file = _read(config or CONFIG_FILE) if config or CONFIG_FILE.exists() else {}
 
     class Layered(Settings):
@@ -29,7 +33,8 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
             dotenv_settings: PydanticBaseSettingsSource,
             file_secret_settings: PydanticBaseSettingsSource,
         ) -> tuple[PydanticBaseSettingsSource, ...]:
-            return init_settings, env_settings, InitSettingsSource(settings_cls, from_file)
+            code, file = (InitSettingsSource(settings_cls, values) for values in (from_code, from_file))
+            return init_settings, code, env_settings, file
 
     try:
         return Layered(**{name: value for name, value in flags.items() if value is not None})

@@ -1,6 +1,7 @@
 import type { ApolloClient, OperationVariables, TypedDocumentNode } from "@apollo/client";
 import { map } from "rxjs";
 import { Refusal, refusalInBody } from "./errors";
+import { ROOT } from "../shell/paths";
 
 export interface Payload {
   userErrors: { code: string; message: string }[];
@@ -47,7 +48,7 @@ export class Api {
   /** Gives the id for `AttachmentInput.imageId`. */
   async uploadImage(image: File): Promise<string> {
     const headers = { Authorization: `Bearer ${this.token}` };
-    const response = await fetch(`/images?name=${encodeURIComponent(image.name)}`, {
+    const response = await fetch(`${ROOT}images?name=${encodeURIComponent(image.name)}`, {
       method: "POST",
       headers,
       body: image,

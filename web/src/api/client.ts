@@ -5,6 +5,7 @@ import { OperationTypeNode } from "graphql";
 import { createClient } from "graphql-ws";
 import { createCache } from "./cache";
 import { refusalOf } from "./errors";
+import { ROOT } from "../shell/paths";
 
 const PING_MS = 15_000;
 const REQUEST_MS = 60_000;
@@ -18,7 +19,7 @@ interface Listeners {
 export function createApollo(token: string, on?: Listeners): ApolloClient {
   const headers = { Authorization: `Bearer ${token}` };
   const http = new HttpLink({
-    uri: "/graphql",
+    uri: `${ROOT}graphql`,
     headers,
     // Without a limit, a request on a connection that died silently would never be retried.
     fetch: (url, options) => {
@@ -45,7 +46,7 @@ export function createApollo(token: string, on?: Listeners): ApolloClient {
 function createSocket(headers: Record<string, string>, on?: Listeners) {
   let silence: ReturnType<typeof setTimeout>;
   const socket = createClient({
-    url: `${location.origin.replace("http", "ws")}/graphql`,
+    url: `${location.origin.replace("http", "ws")}${ROOT}graphql`,
     connectionParams: headers,
     connectionAckWaitTimeout: PING_MS,
     retryAttempts: 0, // `follow` reconnects, from the last sequence.

@@ -14,6 +14,7 @@ import { useIsVisible } from "../ui/hooks";
 import { Header } from "./Header";
 import { useOutgoing } from "./outgoing";
 import { Welcome } from "./Welcome";
+import { chatPath, ROOT } from "../shell/paths";
 
 export function Chat({ isCovered }: { isCovered: boolean }) {
   const { id } = useThread();
@@ -76,10 +77,10 @@ function useOpenStarted() {
   const session = useSession();
   useEffect(() => {
     const subscription = session.started.subscribe((conversation) => {
-      if (location.pathname !== "/") return;
+      if (location.pathname !== ROOT) return;
       session.thread(conversation.id).accept(conversation);
       session.draft(conversation.id).putBack(session.draft(null).take());
-      navigate(`/c/${conversation.id}`);
+      navigate(chatPath(conversation.id));
     });
     return () => subscription.unsubscribe();
   }, [session]);

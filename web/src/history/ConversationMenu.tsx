@@ -27,6 +27,7 @@ import { useSession } from "../state/context";
 import { Dialog } from "../ui/Dialog";
 import { Field, Form } from "../ui/Form";
 import { Menu, MenuItem } from "../ui/Menu";
+import { chatPath, ROOT } from "../shell/paths";
 
 type Subject = Pick<ListedFragment, "id" | "title" | "url" | "isPinned" | "isArchived" | "project">;
 
@@ -54,7 +55,7 @@ export function ConversationMenu({
     const detail = `“${title}” will be deleted for good, with its queue and its files.`;
     async function run() {
       await session.mutate(DeleteConversationDocument, input);
-      if (location.pathname === `/c/${id}`) navigate("/", { replace: true });
+      if (location.pathname === chatPath(id)) navigate(ROOT, { replace: true });
     }
     session.layout.setState({
       confirmation: { title: "Delete this conversation?", detail, verb: "Delete", run },

@@ -7,6 +7,7 @@ import { useSession } from "../state/context";
 import { IconButton } from "../ui/IconButton";
 import { ConversationMenu } from "./ConversationMenu";
 import { Title, TitleInput } from "./Title";
+import { chatPath } from "../shell/paths";
 
 export const Row = memo(function Row({
   conversation,
@@ -35,7 +36,7 @@ export const Row = memo(function Row({
     <li className="row" data-unread={isUnread}>
       <Link
         ref={link}
-        href={`/c/${id}`}
+        href={chatPath(id)}
         aria-current={isOpen ? "page" : undefined}
         title={conversation.title}
       >

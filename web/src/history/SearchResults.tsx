@@ -6,6 +6,7 @@ import { SearchDocument } from "../generated/graphql";
 import { Empty } from "../ui/Empty";
 import { Problem } from "../ui/Form";
 import { NextPage } from "../ui/More";
+import { chatPath } from "../shell/paths";
 
 export function SearchResults(variables: { query: string; projectId: string | null }) {
   const { data, previousData, error, fetchMore } = useQuery(SearchDocument, {
@@ -20,7 +21,7 @@ export function SearchResults(variables: { query: string; projectId: string | nu
       <ul aria-label="Search results">
         {hits?.nodes.map(({ conversation, item, snippet, highlights }) => (
           <li key={conversation.id} className="row hit">
-            <Link href={`/c/${conversation.id}${item ? `?at=${item.position}` : ""}`}>
+            <Link href={`${chatPath(conversation.id)}${item ? `?at=${item.position}` : ""}`}>
               <span className="title clipped">
                 {item ? conversation.title : <Marked text={snippet} ranges={highlights} />}
               </span>

@@ -18,6 +18,7 @@ import { AutomationEditor } from "./AutomationEditor";
 import { Collection } from "./Collection";
 import { Firings } from "./Firings";
 import { useSave } from "./save";
+import { chatPath } from "../shell/paths";
 
 export function Automations() {
   const { layout } = useSession();
@@ -31,7 +32,7 @@ export function Automations() {
 
   function open(conversationId: string) {
     layout.setState({ settingsPage: null });
-    navigate(`/c/${conversationId}`);
+    navigate(chatPath(conversationId));
   }
 
   async function run(automationId: string) {

@@ -11,8 +11,8 @@ interface Props<Entry> {
   /** One line under an entry's name. */
   detail: (entry: Entry) => ReactNode;
   actions: (entry: Entry) => ReactNode;
-  /** With no entry, the form for a new one. */
-  editor: (entry: Entry | undefined, close: () => void) => ReactNode;
+  /** With no entry, the form for a new one. `asOpened` is the entry that the form's fields started from. */
+  editor: (entry: Entry | undefined, close: () => void, asOpened: Entry | undefined) => ReactNode;
   children?: ReactNode;
 }
 
@@ -20,8 +20,14 @@ interface Props<Entry> {
 export function Collection<Entry extends { id: string; name: string }>(props: Props<Entry>) {
   const { noun, about, entries, error, detail, actions, editor, children } = props;
   const [openId, setOpenId] = useState<string | null>(null);
+  const [asOpened, setAsOpened] = useState<Entry>();
   const [wasEditing, setWasEditing] = useState(false);
   const open = entries?.find(({ id }) => id === openId);
+
+  function edit(entry?: Entry) {
+    setOpenId(entry?.id ?? "new");
+    setAsOpened(entry);
+  }
 
   function close() {
     setOpenId(null);
@@ -35,14 +41,14 @@ export function Collection<Entry extends { id: string; name: string }>(props: Pr
           <IconButton icon={ArrowLeft} label="Back" onClick={close} autoFocus />
           <h3 className="clipped">{open?.name ?? `New ${noun}`}</h3>
         </header>
-        {editor(open, close)}
+        {editor(open, close, asOpened)}
       </div>
     );
   return (
     <>
       <div className="about">
         <div className="grow">{about}</div>
-        <button className="button primary" onClick={() => setOpenId("new")} autoFocus={wasEditing}>
+        <button className="button primary" onClick={() => edit()} autoFocus={wasEditing}>
           <Plus /> New {noun}
         </button>
       </div>
@@ -51,7 +57,7 @@ export function Collection<Entry extends { id: string; name: string }>(props: Pr
       <ul className="entries">
         {entries?.map((entry) => (
           <li key={entry.id}>
-            <button className="two-lines" onClick={() => setOpenId(entry.id)}>
+            <button className="two-lines" onClick={() => edit(entry)}>
               <strong>{entry.name}</strong>
               <small>{detail(entry)}</small>
             </button>

@@ -34,7 +34,7 @@ export function Memories() {
   function submit(memory: MemoryFragment | undefined, { text }: Values) {
     const input = { name: text("name"), description: text("description"), text: text("text") };
     return memory
-      ? save(UpdateMemoryDocument, { ...input, memoryId: memory.id })
+      ? save(UpdateMemoryDocument, { ...input, memoryId: memory.id, baseVersion: memory.version })
       : save(CreateMemoryDocument, { ...input, projectId });
   }
 
@@ -55,7 +55,7 @@ export function Memories() {
       actions={(memory) => (
         <IconButton icon={Trash2} label={`Forget ${memory.name}`} onClick={() => forget(memory)} />
       )}
-      editor={(memory, close) => (
+      editor={(_, close, memory) => (
         <Form submit="Save" onSubmit={(values) => submit(memory, values).then(close)} onCancel={close}>
           <Field label="Name">
             <input name="name" defaultValue={memory?.name} required autoComplete="off" />

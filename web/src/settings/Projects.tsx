@@ -48,9 +48,9 @@ export function Projects() {
           onClick={() => part(project)}
         />
       )}
-      editor={(project, close) => (
+      editor={(project, close, asOpened) => (
         <>
-          <Editor project={project} trackers={data?.trackers ?? []} close={close} />
+          <Editor project={asOpened} trackers={data?.trackers ?? []} close={close} />
           {project && <Members project={project} />}
         </>
       )}
@@ -72,13 +72,14 @@ function Editor({
 
   async function submit({ text }: Values) {
     const input = { name: text("name"), context: text("context") };
-    await (project
-      ? save(UpdateProjectDocument, { ...input, projectId: project.id })
-      : save(CreateProjectDocument, input));
+    // The tracker first: if it is refused, the context is still at its version for the next try.
     if (choosesTracker) {
       const tracker = text("tracker") ? { tracker: text("tracker"), experiment: text("experiment") } : {};
       await save(SetTrackerDocument, { projectId: project.id, ...tracker });
     }
+    await (project
+      ? save(UpdateProjectDocument, { ...input, projectId: project.id, baseVersion: project.contextVersion })
+      : save(CreateProjectDocument, input));
     close();
   }
 

@@ -11,10 +11,11 @@ import { useNotifications } from "./notifications";
 import { useShortcuts } from "./shortcuts";
 import { Toasts } from "./Toasts";
 import { useWindows } from "./windows";
+import { chatPath } from "./paths";
 
 export function Shell() {
   const session = useSession();
-  const id = useRoute("/c/:id")[1]?.id ?? null;
+  const id = useRoute<{ id: string }>(chatPath(":id"))[1]?.id ?? null;
   const thread = useMemo(() => session.thread(id), [session, id]);
   const today = useToday();
   const isNarrow = useIsNarrow();

@@ -1,6 +1,7 @@
 import { useEffect } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { useSession } from "../state/context";
+import { chatPath } from "./paths";
 
 const LEADS = { REPLIED: "", INPUT_NEEDED: "Needs you: ", FAILED: "Failed: " };
 
@@ -13,7 +14,7 @@ export function useNotifications(openId: string | null) {
   const { inbox, toasts } = useSession();
   useEffect(() => {
     const subscription = inbox.notifications.subscribe(({ id, kind, preview, about }) => {
-      const href = `/c/${about.id}`;
+      const href = chatPath(about.id);
       const detail = LEADS[kind] + preview;
       if (about.id !== openId) toasts.show({ title: about.title, detail, href });
       if (document.hidden && desktopPermission() === "granted") {

@@ -3,11 +3,12 @@ import { flushSync } from "react-dom";
 import { navigate } from "wouter/use-browser-location";
 import { useSession } from "../state/context";
 import type { Session } from "../state/session";
+import { ROOT } from "./paths";
 
 const focus = (id: string) => document.getElementById(id)?.focus();
 
 export function newChat() {
-  navigate("/");
+  navigate(ROOT);
   focus("message");
 }
 

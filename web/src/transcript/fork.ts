@@ -3,12 +3,13 @@ import { newKey } from "../api/api";
 import { ForkDocument } from "../generated/graphql";
 import type { Session } from "../state/session";
 import type { Content } from "../state/tags";
+import { chatPath } from "../shell/paths";
 
 /** Opens a copy of the conversation up to this turn. With `draft`, that takes the turn's place. */
 export async function fork(session: Session, turnId: string, draft?: Content) {
   const payload = await session.act(ForkDocument, { turnId, keepTurn: !draft, clientKey: newKey() });
   if (!payload?.conversation) return;
   if (draft) session.draft(payload.conversation.id).putBack(draft);
-  navigate(`/c/${payload.conversation.id}`);
+  navigate(chatPath(payload.conversation.id));
   session.toasts.show({ title: "You are in a fork. The original is unchanged." });
 }

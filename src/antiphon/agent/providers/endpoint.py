@@ -12,6 +12,7 @@ from antiphon.agent.model import ModelError
 from antiphon.settings.model import DEMONSTRATION_MODEL, ModelSettings
 
 COMPATIBLE = "compatible"
+HOSTS = "the host app's"
 KEY_VARIABLES = {
     "anthropic": ("ANTHROPIC_API_KEY",),
     "openai": ("OPENAI_API_KEY",),

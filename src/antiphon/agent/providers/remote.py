@@ -20,7 +20,7 @@ from antiphon.agent.model import Finished, PromptTooLong, RequestRefused, Step
 from antiphon.agent.prompt import Prompt, pictures_in
 from antiphon.agent.providers.client import ModelClient
 from antiphon.agent.providers.closing_tag import ClosingTagReader
-from antiphon.agent.providers.endpoint import COMPATIBLE, Endpoint, find_endpoint
+from antiphon.agent.providers.endpoint import COMPATIBLE, HOSTS, Endpoint, find_endpoint
 from antiphon.agent.providers.failures import diagnose
 from antiphon.agent.providers.history import to_messages
 from antiphon.agent.providers.merging import Merger
@@ -38,9 +38,11 @@ LONGEST_WAIT_SECONDS = 60
 
 
 class RemoteModel:
-    def __init__(self, http: ModelClient, endpoint: Endpoint, settings: ModelSettings) -> None:
+    def __init__(
+        self, model: LibraryModel, http: ModelClient, endpoint: Endpoint, settings: ModelSettings
+    ) -> None:
         self._http = http
-        self._model = model = build_model(endpoint, http)
+        self._model = model
         self._endpoint = endpoint
         self._settings = settings
         self._id = f"{model.system}:{model.model_name}"
@@ -111,7 +113,8 @@ class RemoteModel:
             return chain.from_iterable(map(tag.read, steps)) if self._is_compatible else steps
 
         async with self._http.closing_responses(), request as response:
-            reader = StepReader(response, self._id)
+            # Not every kind of pydantic-ai model that a host app can bring says why it finished.
+            reader = StepReader(response, self._id, needs_finish_reason=self._endpoint.provider != HOSTS)
             async for event in response:
                 for step in sorted_out(reader.read(event)):
                     yield step
@@ -194,8 +197,16 @@ async def open_remote_model(
         if endpoint.provider == COMPATIBLE:
             http.headers["Accept-Encoding"] = "identity"
             http.event_hooks["response"].append(Merger(tick_seconds))
-        model = RemoteModel(http, endpoint, settings)
+        model = RemoteModel(build_model(endpoint, http), http, endpoint, settings)
         await warm_up(model, endpoint.provider, http)
         if endpoint.provider == COMPATIBLE and not is_own_process:
             model.served_window = ServedWindow(http, endpoint, trusts_usage=not settings.context_window)
         yield model
+
+
+@asynccontextmanager
+async def open_hosts_model(model: LibraryModel, settings: ModelSettings) -> AsyncIterator[RemoteModel]:
+    """A pydantic-ai model that a host app has set up, with a client and a key of its own."""
+    endpoint = Endpoint(HOSTS, model.model_name, "the API key of the app's model", key="")
+    async with ModelClient(timeout_seconds=settings.timeout_seconds, use_proxies=False) as unused:
+        yield RemoteModel(model, unused, endpoint, settings)

@@ -17,7 +17,10 @@ _Written = library.TextPart | library.ThinkingPart
 
 
 class StepReader:
-    def __init__(self, response: StreamedResponse, model_id: str) -> None:
+    def __init__(
+        self, response: StreamedResponse, model_id: str, *, needs_finish_reason: bool = True
+    ) -> None:
+        self._needs_finish_reason = needs_finish_reason
         self._response = response
         self._model_id = model_id
         self._open: list[int] = []
@@ -54,7 +57,7 @@ class StepReader:
             raise ContentFilterError(str(stated_reason or "refusal"))
         if response.finish_reason == "error":
             raise ModelError(f"The model gave up on its reply ({stated_reason}). Try again.")
-        if not response.finish_reason and not stated_reason:
+        if self._needs_finish_reason and not (response.finish_reason or stated_reason):
             raise ModelError(NO_FINISH)
         yield from self._end_part()
         taken: set[str] = set()

@@ -2,14 +2,19 @@ import asyncio
 import gc
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from antiphon.cli.apps import AppName, load_app
 from antiphon.cli.common import Config, Database, DataDir, fail, plain_errors
 from antiphon.settings.loading import CONFIG_FILE, load_settings
 from antiphon.settings.server import Settings
+
+if TYPE_CHECKING:
+    from antiphon.server.host import Host
 
 app = typer.Typer()
 
@@ -34,13 +39,21 @@ def serve(
     demo: Annotated[
         bool, typer.Option("--demo", help="Use a scripted model and sample data, kept apart from real data.")
     ] = False,
+    app_name: AppName = None,
 ) -> None:
     """Run the server."""
     if demo and (model or model_url):
         fail("--demo has a scripted model of its own. Leave out --model and --model-url, or --demo.")
     with plain_errors():
+        from antiphon.server.host import Host
+
+        own = load_app(app_name) if app_name else None
+        additions = own.host if own else Host()
+        if demo or model:
+            additions = replace(additions, model=None)
         settings = load_settings(
             config,
+            own.settings if own else None,
             host=host,
             port=port,
             data_dir=data_dir,
@@ -54,7 +67,7 @@ def serve(
 
             settings = demo_settings(settings, has_data_dir=bool(data_dir), has_database=bool(database))
         with asyncio.Runner(loop_factory=_new_loop) as runner:
-            runner.run(_serve(settings, config or CONFIG_FILE, is_demo=demo))
+            runner.run(_serve(settings, additions, config or CONFIG_FILE, is_demo=demo))
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:
@@ -72,19 +85,21 @@ def _new_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
-async def _serve(settings: Settings, config_file: Path, *, is_demo: bool) -> None:
+async def _serve(settings: Settings, additions: "Host", config_file: Path, *, is_demo: bool) -> None:
     from antiphon.cli.demo.serving import open_demo
     from antiphon.cli.welcome import announce_model, welcome
     from antiphon.server.logs import configure_logs
     from antiphon.server.serving import open_server
 
     configure_logs(settings)
-    announce_model(settings)
-    async with (open_demo if is_demo else open_server)(settings, config_file=config_file) as server:
+    if additions.model is None:
+        announce_model(settings)
+    opening = open_demo if is_demo else open_server
+    async with opening(settings, config_file=config_file, host=additions) as server:
         stopping, loop = asyncio.Event(), asyncio.get_running_loop()
         for stop_signal in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop_signal, lambda *_: loop.call_soon_threadsafe(stopping.set))
-        await welcome(server.engine, is_demo=is_demo)
+        await welcome(server.engine, is_demo=is_demo, has_own_login=additions.authenticate is not None)
         # What start-up made lives as long as the server. Collections that skip it pause streams far less.
         gc.freeze()
         await server.serve_until(stopping)

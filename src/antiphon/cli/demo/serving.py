@@ -10,6 +10,7 @@ from antiphon.engine.core.store import Store
 from antiphon.engine.storage.opening import open_database, sole_server
 from antiphon.models.accounts import ServerSecret
 from antiphon.models.agents import Agent
+from antiphon.server.host import Host
 from antiphon.server.serving import Server, open_server
 from antiphon.settings.loading import SetupError
 from antiphon.settings.server import Settings
@@ -19,14 +20,16 @@ PAGE = b"These notes come from a page that the demo serves itself. The data set 
 
 
 @asynccontextmanager
-async def open_demo(settings: Settings, *, config_file: Path) -> AsyncIterator[Server]:
+async def open_demo(
+    settings: Settings, *, config_file: Path, host: Host | None = None
+) -> AsyncIterator[Server]:
     await _claim_database(settings)
     # The network script passes the real gate to a page on this machine, so it works offline.
     async with await asyncio.start_server(_serve_page, "127.0.0.1") as site:
         hosts = dict.fromkeys(DOMAINS, f"127.0.0.1:{site.sockets[0].getsockname()[1]}")
         sandbox = settings.sandbox.model_copy(update={"hosts": settings.sandbox.hosts | hosts})
         settings = settings.model_copy(update={"sandbox": sandbox})
-        async with open_server(settings, config_file=config_file) as server:
+        async with open_server(settings, config_file=config_file, host=host) as server:
             await Seeding(server.engine).seed_once()
             yield server
 

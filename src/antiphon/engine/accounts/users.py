@@ -8,7 +8,7 @@ from uuid import UUID
 from tortoise.exceptions import IntegrityError
 
 from antiphon.engine.core.change import Change, finish_all
-from antiphon.engine.core.refusal import not_found
+from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import Service, command, locked
 from antiphon.engine.core.text import NAME_CHARACTERS, excerpt, storable, valid_name
 from antiphon.models.accounts import ServerSecret, Token, User
@@ -76,6 +76,19 @@ class Accounts(Service):
         async with self.store.transaction():
             if not await Token.filter(id=token_id).delete():
                 raise not_found("token")
+
+    async def named(self, name: str) -> User:
+        """The user whom a host app vouches for, made if new."""
+        if valid_name(name, "user") != name:
+            # Tidying it could turn two of the host's users into one of ours.
+            raise Refusal(Code.INVALID, "A user's name cannot have spaces at its ends or side by side.")
+        return await User.get_or_none(name=name) or await self._add(name)
+
+    @command
+    async def _add(self, name: str) -> User:
+        async with self.store.transaction():
+            await User.bulk_create([User(name=name)], ignore_conflicts=True)
+            return await User.get(name=name)
 
     async def signed_in(self, issuer: str, subject: str, name: str) -> User:
         """The user that an identity provider vouches for. They never take over another of the same name."""

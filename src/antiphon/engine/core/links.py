@@ -9,13 +9,17 @@ DAY = 86_400
 
 class Links:
     def __init__(self, base_url: str, key: bytes) -> None:
-        self._base_url = base_url
+        self.base_url = base_url
         self._key = key
+
+    def under(self, base_url: str) -> "Links":
+        """The same links, for a client that reaches the server at another address."""
+        return self if base_url == self.base_url else Links(base_url, self._key)
 
     def signed(self, path: str) -> str:
         """Good for one to two days, and the same all day, so that browsers can cache what it names."""
         expires = (int(time.time()) // DAY + 2) * DAY
-        return f"{self._base_url}{quote(path)}?key={expires}.{self._signature(path, str(expires))}"
+        return f"{self.base_url}{quote(path)}?key={expires}.{self._signature(path, str(expires))}"
 
     def admits(self, path: str, key: str) -> bool:
         expires, _, signature = key.partition(".")

@@ -15,7 +15,8 @@ from uuid import UUID
 
 from antiphon.engine.storage.backup import quoted, sqlite_snapshot
 from antiphon.engine.storage.database import Database
-from antiphon.engine.storage.opening import MIGRATIONS_TABLE, explained, migrate, missing_migrations
+from antiphon.engine.storage.opening import MIGRATIONS_TABLE, explained, missing_migrations
+from antiphon.engine.storage.orm import migrate
 from antiphon.engine.storage.postgres import TABLES, Postgres
 from antiphon.settings.loading import SetupError
 

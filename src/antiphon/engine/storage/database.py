@@ -1,28 +1,11 @@
-import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
-from copy import copy
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager
 from typing import Any
 
-from tortoise import connections
 from tortoise.backends.base.client import BaseDBAsyncClient
-from tortoise.connection import get_connection
-from tortoise.context import TortoiseContext
 
-from antiphon import models
-
-CONNECTION = "default"
-APPS: dict[str, dict[str, Any]] = {
-    "antiphon": {
-        "models": [
-            module.name
-            for module in pkgutil.iter_modules(models.__path__, "antiphon.models.")
-            if not module.ispkg and module.name != "antiphon.models.base"
-        ],
-        "migrations": "antiphon.models.migrations",
-    }
-}
+from antiphon.engine.storage import orm
 
 
 class StorageError(Exception):
@@ -40,14 +23,10 @@ class Database(ABC):
     is_shared: bool
     """Whether several servers may use it at once."""
 
-    def __init__(self) -> None:
-        self._orm = TortoiseContext()
+    _reader: BaseDBAsyncClient
 
-    @contextmanager
-    def bound(self) -> Iterator[None]:
-        # A TortoiseContext remembers one `with` at a time; its copies share the connections.
-        with copy(self._orm):
-            yield
+    def bound(self) -> AbstractContextManager[None]:
+        return orm.using(self._reader)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[None]:
@@ -58,11 +37,8 @@ class Database(ABC):
         """
         try:
             async with self._begin() as writer:
-                token = connections.set(CONNECTION, writer)
-                try:
+                with orm.using(writer):
                     yield
-                finally:
-                    connections.reset(token)
         except Exception as error:
             if outage := self._driver_outage(error):
                 raise outage from error
@@ -70,26 +46,20 @@ class Database(ABC):
 
     async def query(self, sql: str, *values: Any) -> Sequence[Any]:
         """Rows of SQL with `$1` placeholders."""
-        return await get_connection(CONNECTION).execute_query_dict(self._placeholders(sql), list(values))
+        return await orm.current_client().execute_query_dict(self._placeholders(sql), list(values))
 
     async def query_by_values(self, sql: str, *values: Any) -> Sequence[Any]:
         """A read, outside any transaction, whose best plan depends on its values."""
         return await self.query(sql, *values)
 
     async def execute_many(self, sql: str, rows: list[list[Any]]) -> None:
-        await get_connection(CONNECTION).execute_many(self._placeholders(sql), rows)
+        await orm.current_client().execute_many(self._placeholders(sql), rows)
 
     async def ping(self) -> None:
         await self.query("SELECT 1")
 
     def _placeholders(self, sql: str) -> str:
         return sql
-
-    async def _start_orm(self, engine: str, **credentials: Any) -> BaseDBAsyncClient:
-        connection = {"engine": engine, "credentials": credentials}
-        with self._orm:
-            await self._orm.init({"connections": {CONNECTION: connection}, "apps": APPS})
-            return get_connection(CONNECTION)
 
     @abstractmethod
     def connected(self) -> AbstractAsyncContextManager[None]: ...

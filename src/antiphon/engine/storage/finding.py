@@ -4,17 +4,16 @@ from functools import cache
 from typing import Any, TypeVar
 
 from tortoise import Model
-from tortoise.connection import get_connection
 
-from antiphon.engine.storage.database import CONNECTION
+from antiphon.engine.storage.orm import current_client, table_of
 
 M = TypeVar("M", bound=Model)
 
 
 async def find_all(table: type[M], *, lock: bool = False, **equal: Any) -> list[M]:
     """In no order. None of the values may be None."""
-    client = get_connection(CONNECTION)
-    fields = table._meta.fields_map
+    client = current_client()
+    fields = table_of(table).fields_map
     rows: list[M] = await client.executor_class(table, client).execute_select(
         _select(table, tuple(equal), lock, client.capabilities.dialect),
         [fields[name].to_db_value(value, table) for name, value in equal.items()],
@@ -29,8 +28,8 @@ async def find(table: type[M], *, lock: bool = False, **equal: Any) -> M | None:
 @cache
 def _select(table: type[Model], names: tuple[str, ...], lock: bool, dialect: str) -> str:
     is_postgres = dialect == "postgres"
-    columns = ", ".join(f'"{column}"' for column in sorted(table._meta.db_fields))
+    columns = ", ".join(f'"{column}"' for column in sorted(table_of(table).db_fields))
     mark = "$" if is_postgres else "?"
     where = " AND ".join(f'"{name}" = {mark}{number}' for number, name in enumerate(names, 1))
     locking = " FOR NO KEY UPDATE" if lock and is_postgres else ""
-    return f'SELECT {columns} FROM "{table._meta.db_table}" WHERE {where}{locking}'
+    return f'SELECT {columns} FROM "{table_of(table).db_table}" WHERE {where}{locking}'

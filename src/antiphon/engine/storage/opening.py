@@ -6,11 +6,10 @@ from pathlib import Path
 
 import asyncpg
 from filelock import FileLock, Timeout
-from tortoise import connections
 from tortoise.exceptions import OperationalError
-from tortoise.migrations.executor import MigrationExecutor, MigrationTarget
 
-from antiphon.engine.storage.database import APPS, CONNECTION, Database, StorageError
+from antiphon.engine.storage.database import Database, StorageError
+from antiphon.engine.storage.orm import migrate
 from antiphon.engine.storage.postgres import Postgres
 from antiphon.engine.storage.sqlite import Sqlite
 from antiphon.models import migrations
@@ -97,14 +96,6 @@ def missing_migrations(applied: set[str]) -> set[str]:
             "Upgrade Antiphon, or restore a backup."
         )
     return known - applied
-
-
-async def migrate(up_to: str | None = None) -> None:
-    """Inside `exclusive()`, whose one transaction holds the changes and the record of them."""
-    executor = MigrationExecutor(connections.get(CONNECTION), APPS)
-    # It would probe for its table with a query that fails, which ends a PostgreSQL transaction.
-    await executor.recorder.ensure_schema(executor._schema_editor(atomic=False))
-    await executor.migrate([MigrationTarget(app, up_to) for app in APPS] if up_to else None)
 
 
 async def _upgrade(database: Database) -> None:

@@ -7,11 +7,10 @@ from typing import Any
 from uuid import uuid4
 
 import asyncpg
-from tortoise import connections
-from tortoise.backends.asyncpg.client import AsyncpgDBClient, TransactionWrapper
 from tortoise.backends.base.client import BaseDBAsyncClient
 
-from antiphon.engine.storage.database import CONNECTION, Database, StorageError, StorageFull
+from antiphon.engine.storage import orm
+from antiphon.engine.storage.database import Database, StorageError, StorageFull
 from antiphon.engine.storage.postgres_url import CONNECT_SECONDS, connection_arguments
 
 log = logging.getLogger(__name__)
@@ -38,7 +37,6 @@ class Postgres(Database):
     is_shared = True
 
     def __init__(self, url: str, *, connections: int, lease_seconds: float) -> None:
-        super().__init__()
         self._arguments = connection_arguments(url)
         self._connections = connections
         self._lease_seconds = lease_seconds
@@ -46,11 +44,7 @@ class Postgres(Database):
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
-        client = await self._start_orm("tortoise.backends.asyncpg")
-        assert isinstance(client, AsyncpgDBClient)
-        self._client = client
-        # Our own pool, because Tortoise's reading of a URL drops libpq's options, such as `sslmode`.
-        client._pool = self._pool = await asyncpg.create_pool(
+        self._pool = await asyncpg.create_pool(
             **self._arguments,
             min_size=1,
             max_size=self._connections,
@@ -58,10 +52,12 @@ class Postgres(Database):
             reset=_keep_session,
             init=self._limit_idle_transactions,
         )
+        self._reader = self._client = orm.PostgresPool(self._pool)
         try:
+            orm.load_models(self._client)
             yield
         finally:
-            await client.close()
+            await self._client.close()
 
     async def _limit_idle_transactions(self, connection: asyncpg.Connection) -> None:
         """A frozen node must lose its row locks before it loses its turns.
@@ -75,25 +71,19 @@ class Postgres(Database):
     @asynccontextmanager
     async def _begin(self) -> AsyncIterator[BaseDBAsyncClient]:
         async with self._pool.acquire() as connection, connection.transaction():
-            yield self._writer(connection)
-
-    def _writer(self, connection: asyncpg.Connection) -> BaseDBAsyncClient:
-        writer = TransactionWrapper(self._client)
-        writer._connection = connection
-        return writer
+            yield orm.PostgresWriter(self._client, connection)
 
     @asynccontextmanager
     async def exclusive(self) -> AsyncIterator[None]:
         """Outside the pool, whose time limits would cut off a long migration, or the wait for one."""
         connection = await asyncpg.connect(**self._arguments)
-        token = connections.set(CONNECTION, self._writer(connection))
         try:
-            async with connection.transaction():
-                await self.query("SET LOCAL idle_in_transaction_session_timeout = '10min'")
-                await self.query("SELECT pg_advisory_xact_lock($1)", MIGRATION_LOCK)
-                yield
+            with orm.using(orm.PostgresWriter(self._client, connection)):
+                async with connection.transaction():
+                    await self.query("SET LOCAL idle_in_transaction_session_timeout = '10min'")
+                    await self.query("SELECT pg_advisory_xact_lock($1)", MIGRATION_LOCK)
+                    yield
         finally:
-            connections.reset(token)
             await connection.close()
 
     async def query_by_values(self, sql: str, *values: Any) -> Sequence[Any]:

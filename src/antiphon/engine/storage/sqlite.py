@@ -2,15 +2,16 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from pathlib import Path
 from typing import Any
 
 import aiosqlite
 from tortoise.backends.base.client import BaseDBAsyncClient
-from tortoise.backends.sqlite.client import SqliteClient, SqliteTransactionWrapper
+from tortoise.backends.sqlite.client import SqliteClient
 from tortoise.exceptions import OperationalError
 
+from antiphon.engine.storage import orm
 from antiphon.engine.storage.database import Database, StorageError, StorageFull
 from antiphon.engine.storage.quick import BUSY_MILLISECONDS, ReadConnection, WriteConnection, connect
 
@@ -40,39 +41,23 @@ class Readers(SqliteClient):
             self.idle.put_nowait(connection)
 
 
-client_class = Readers  # Tortoise looks for this name in the module that a connection names.
-
-
-class Writer(SqliteTransactionWrapper):
-    """Keeps a whole run of migrations inside our one transaction."""
-
-    def _in_transaction(self) -> Any:
-        return nullcontext(self)
-
-    async def execute_script(self, query: str) -> None:
-        """One statement. `executescript` would commit first."""
-        await self.execute_query(query)
-
-
 class Sqlite(Database):
     dialect = "sqlite"
     is_shared = False
 
     def __init__(self, path: Path) -> None:
-        super().__init__()
         self.path = path
         self._write_lock = asyncio.Lock()
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
-        readers = await self._start_orm(__name__, file_path=str(self.path))
-        assert isinstance(readers, Readers)
+        readers = self._reader = Readers(file_path=str(self.path), connection_name=orm.CONNECTION)
+        orm.load_models(readers)
         async with AsyncExitStack() as stack:
             direct = await asyncio.to_thread(connect, self.path, **WRITER_PRAGMAS)
             self._connection = WriteConnection(direct)
             await stack.enter_async_context(self._connection)
-            self._writer = Writer(readers)
-            self._writer._connection = self._connection
+            self._writer = orm.SqliteWriter(readers, self._connection)
             prompt = stack.enter_context(closing(connect(self.path, query_only="ON", busy_timeout=0)))
             for _ in range(READERS):
                 readers.idle.put_nowait(await stack.enter_async_context(ReadConnection(self.path, prompt)))

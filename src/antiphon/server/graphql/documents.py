@@ -56,6 +56,12 @@ class Document:
         }
 
     @cached_property
+    def field_names(self) -> set[str]:
+        finder = _FieldNames()
+        visit(self.ast, finder)
+        return finder.names
+
+    @cached_property
     def shaping_variables(self) -> list[str]:
         """The variables that bear on how an event looks, rather than on which stream it comes from."""
         finder = _ShapingVariables()
@@ -115,6 +121,15 @@ def digest_of(text: str) -> str:
 class _StorableStrings(Visitor):
     def enter_string_value(self, node: StringValueNode, *_: object) -> StringValueNode:
         return replace(node, value=storable(node.value))
+
+
+class _FieldNames(Visitor):
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: set[str] = set()
+
+    def enter_field(self, node: FieldNode, *_: object) -> None:
+        self.names.add(node.name.value)
 
 
 class _ShapingVariables(Visitor):

@@ -39,7 +39,7 @@ class Endpoint(GraphQL[Caller, None]):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":
             socket = WebSocket(scope, receive, send)
-            caller = Caller(websocket=socket)
+            caller = Caller(socket)
             try:
                 await self.run(socket, context=caller)
             finally:
@@ -66,7 +66,8 @@ class Endpoint(GraphQL[Caller, None]):
             return await playground()(request.scope, request.receive, send)
         try:
             data = await read_request(request, self._operations.documents, self._engine.settings.limits)
-            caller = Caller(await self._authenticator.identify(request.headers.get("authorization")))
+            caller = Caller(request)
+            await self._authenticator.sign_in(caller, request.headers.get("authorization"))
         except ClientDisconnect:
             raise
         except Exception as error:
@@ -80,6 +81,7 @@ class Endpoint(GraphQL[Caller, None]):
             "context_value": caller,
             "variable_values": data.variables,
             "operation_name": data.operation_name,
+            "operation_extensions": data.extensions,
             "is_read_only": request.method == "GET",
         }
         framing = accepted_framing(request)

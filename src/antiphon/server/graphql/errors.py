@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from uuid import uuid4
 
 from graphql import GraphQLError
+from strawberry.exceptions import StrawberryGraphQLError
 
 from antiphon.engine.core.refusal import Refusal
 from antiphon.engine.storage.database import Database, StorageFull
@@ -33,6 +34,11 @@ def coded(code: str, cause: str | GraphQLError, message: str | None = None, **de
     )
 
 
+def code_of(error: GraphQLError) -> str:
+    """A host's extension may have put an error with no code in place of ours."""
+    return str((error.extensions or {}).get("code", "BAD_REQUEST"))
+
+
 def explain(errors: Iterable[GraphQLError], database: Database) -> list[GraphQLError]:
     """The errors of an execution, as a client may see them."""
     return [_explain(error, database) for error in errors]
@@ -49,6 +55,14 @@ def _explain(error: GraphQLError, database: Database) -> GraphQLError:
     if outage := database.outage(cause):
         code = "STORAGE_FULL" if isinstance(outage, StorageFull) else "UNAVAILABLE"
         return _caused(coded(code, error, str(outage)), outage)
+    # A host's own field speaks to its client by a coded error, or by one of Strawberry's permissions.
+    if isinstance(cause, StrawberryGraphQLError) or (
+        isinstance(cause, GraphQLError) and "code" in (cause.extensions or {})
+    ):
+        details = dict(cause.extensions or {})
+        explained = coded(details.pop("code", "FORBIDDEN"), error, cause.message)
+        explained.extensions = {**(explained.extensions or {}), **details}
+        return explained
     if isinstance(cause, GraphQLError) and cause.nodes:  # An argument that its type does not allow.
         return coded("BAD_USER_INPUT", error)
     error_id = uuid4().hex[:12]

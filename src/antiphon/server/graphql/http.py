@@ -13,7 +13,7 @@ from strawberry.types.execution import PreExecutionError
 
 from antiphon.server.bodies import BodyTooLarge, read_body
 from antiphon.server.graphql.documents import Documents, digest_of
-from antiphon.server.graphql.errors import Rejected
+from antiphon.server.graphql.errors import Rejected, code_of
 from antiphon.settings.limits import Limits
 
 GRAPHQL_RESPONSE = "application/graphql-response+json"
@@ -89,11 +89,13 @@ def result_body(result: ExecutionResult) -> dict[str, Any]:
     body: dict[str, Any] = {} if isinstance(result, PreExecutionError) else {"data": result.data}
     if result.errors:
         body["errors"] = [error.formatted for error in result.errors]
+    if result.extensions:
+        body["extensions"] = result.extensions
     return body
 
 
 def error_response(request: Request, errors: Sequence[GraphQLError]) -> Response:
-    code = (errors[0].extensions or {})["code"]
+    code = code_of(errors[0])
     status = STATUSES.get(code, 200)
     if status == 200 and _media_type(request) == GRAPHQL_RESPONSE:
         status = 401 if code == "UNAUTHENTICATED" else 400

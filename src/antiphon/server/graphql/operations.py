@@ -16,41 +16,51 @@ from strawberry.types.execution import PreExecutionError
 
 from antiphon.engine.core.events import Event
 from antiphon.engine.core.text import storable_json
-from antiphon.engine.engine import Engine
 from antiphon.models.accounts import User
-from antiphon.resolvers.roots import build_schema
+from antiphon.resolvers.roots import core_schema
 from antiphon.schema.context import Context
 from antiphon.server.authentication import Caller
 from antiphon.server.graphql.cost import Measure
 from antiphon.server.graphql.documents import Document, Documents
 from antiphon.server.graphql.errors import Rejected, explain, explain_exception, unauthenticated
-from antiphon.server.graphql.quotas import Quotas
-from antiphon.server.graphql.rendering import Renderer
-from antiphon.server.metrics import Metrics
+from antiphon.server.graphql.hooks import Hooks
+from antiphon.server.graphql.rendering import Renderer, Shape, SharingRenderer
+from antiphon.server.host import Host
+from antiphon.server.services import Services
 
 
 @dataclass(slots=True)
 class Admitted:
+    """An operation that has passed authentication, the limits and validation."""
+
     document: Document
     operation: OperationDefinitionNode
     name: str | None
     variables: dict[str, Any]
-    user: User | None
+    context: Context | None
+    """None for introspection without a token."""
+    hooks: Hooks | None = None
+
+    @property
+    def user(self) -> User | None:
+        return self.context.viewer if self.context else None
 
 
 class Operations:
-    def __init__(self, engine: Engine, quotas: Quotas, metrics: Metrics) -> None:
-        self.config = build_schema().config
-        self._schema = build_schema()._schema
-        self._engine = engine
-        self._database = engine.store.database
-        self._quotas = quotas
-        self._metrics = metrics
-        self.documents = Documents(self._schema, engine.settings.limits)
+    def __init__(self, services: Services, host: Host) -> None:
+        self.config = host.schema.config
+        self._host = host
+        self._schema = core_schema(host.schema)
+        self._services = services
+        self._engine = services.engine
+        self._database = services.engine.store.database
+        self._quotas = services.quotas
+        self._metrics = services.metrics
+        self.documents = Documents(self._schema, services.engine.settings.limits)
 
     async def execute(self, query: str | None, **request: Any) -> ExecutionResult:
         try:
-            admitted = self._admit(query, **request)
+            admitted = await self._admit(query, **request)
             if admitted.operation.operation is OperationType.SUBSCRIPTION:
                 raise Rejected(
                     "BAD_REQUEST", "Subscribe over WebSocket, or with `Accept: text/event-stream`."
@@ -68,15 +78,15 @@ class Operations:
         self, query: str | None, request: dict[str, Any]
     ) -> AsyncGenerator[ExecutionResult, None]:
         try:
-            admitted = self._admit(query, **request)
+            admitted = await self._admit(query, **request)
             is_subscription = admitted.operation.operation is OperationType.SUBSCRIPTION
-            if admitted.user is None:
+            if admitted.context is None:
                 if is_subscription:
                     raise unauthenticated()
                 yield await self._answer(admitted)
                 return
             # A query counts too until its answer is sent, or a socket that never reads could pile them up.
-            self._quotas.open_subscription(user_id := admitted.user.id)
+            self._quotas.open_subscription(user_id := admitted.context.viewer.id)
         except Rejected as rejection:
             yield self._refuse(rejection.errors)
             return
@@ -86,9 +96,7 @@ class Operations:
             if isinstance(events, ExecutionResult):
                 yield events
                 return
-            renderer = Renderer(
-                partial(self._run, admitted), user_id, admitted.document, admitted.name, admitted.variables
-            )
+            renderer = self._renderer(admitted, admitted.context)
             try:
                 async for event in events:
                     rendering = renderer.render(event)
@@ -101,41 +109,59 @@ class Operations:
         finally:
             self._quotas.close_subscription(user_id)
 
-    def _admit(self, query: object, *, context_value: Caller, **request: Any) -> Admitted:
-        user = context_value.credential.user if context_value.credential else None
-        self._quotas.count_request(user.id if user else None)
-        with self._quotas.timing(user):
-            return self._check(query, user, **request)
+    def _renderer(self, admitted: Admitted, context: Context) -> Renderer:
+        shape = Shape.of(admitted.document, admitted.name, admitted.variables)
+        audience = context.viewer.id, context.links.base_url
+        return SharingRenderer(partial(self._run, admitted), self._schema, shape, audience)
 
-    def _check(
+    def _context(self, caller: Caller) -> Context | None:
+        if caller.credential is None:
+            return None
+        links = self._services.links(caller.connection)
+        return Context(self._engine, caller.credential.user, links, caller.connection)
+
+    async def _admit(self, query: object, *, context_value: Caller, **request: Any) -> Admitted:
+        admitted = self._read(query, self._context(context_value), **request)
+        self._validate(admitted)
+        return admitted
+
+    def _read(
         self,
         query: object,
-        user: User | None,
+        context: Context | None,
         *,
         variable_values: object = None,
         operation_name: object = None,
         is_read_only: bool = False,
         **_: object,
     ) -> Admitted:
+        user = context.viewer if context else None
+        self._quotas.count_request(user.id if user else None)
         if not isinstance(query, str) or not query:
             raise Rejected("BAD_REQUEST", "The request has no `query`.")
         if not isinstance(variable_values, dict | None) or not isinstance(operation_name, str | None):
             raise Rejected("BAD_REQUEST", "`variables` must be an object, and `operationName` a string.")
-        try:
-            variables = storable_json(variable_values or {})
-        except RecursionError:
-            raise Rejected("LIMIT_REACHED", "The variables are nested too deeply.") from None
-        document = self.documents.parse(query)
+        with self._quotas.timing(user):
+            try:
+                variables = storable_json(variable_values or {})
+            except RecursionError:
+                raise Rejected("LIMIT_REACHED", "The variables are nested too deeply.") from None
+            document = self.documents.parse(query)
         operation = document.operation(operation_name or None)
         if is_read_only and operation.operation is OperationType.MUTATION:
             raise Rejected("METHOD_NOT_ALLOWED", "Send a mutation by POST.")
-        measure = Measure(self._schema, document, variables, self._engine.settings.limits)
-        size = measure.of(operation)
-        if user is None and size.asks_for_data:
-            raise unauthenticated()
-        measure.check(size)
-        self.documents.validate(document)
-        return Admitted(document, operation, operation_name or None, variables, user)
+        return Admitted(document, operation, operation_name or None, variables, context)
+
+    def _validate(self, admitted: Admitted) -> None:
+        with self._quotas.timing(admitted.user):
+            measure = Measure(
+                self._schema, admitted.document, admitted.variables, self._engine.settings.limits
+            )
+            size = measure.of(admitted.operation)
+            if admitted.user is None and size.asks_for_data:
+                raise unauthenticated()
+            measure.check(size)
+            self.documents.validate(admitted.document)
 
     async def _answer(self, admitted: Admitted) -> ExecutionResult:
         started = time.perf_counter()
@@ -147,15 +173,16 @@ class Operations:
         )
         return result
 
-    def _executor(self, admitted: Admitted, root: object) -> Executor[Any] | ExecutionResult:
-        context = Context(self._engine, admitted.user) if admitted.user else None
+    def _executor(self, admitted: Admitted, event: object) -> Executor[Any] | ExecutionResult:
+        context = admitted.context
         executor = Executor.build(
             self._schema,
             admitted.document.ast,
-            root,
-            context,
+            event,
+            context.for_event() if context and event is not None else context,
             admitted.variables,
             admitted.name,
+            middleware=admitted.hooks.middleware if admitted.hooks else None,
             is_awaitable=cast(Any, optimized_is_awaitable),
         )
         return (
@@ -164,8 +191,8 @@ class Operations:
             else executor
         )
 
-    def _run(self, admitted: Admitted, root: object) -> ExecutionResult | Awaitable[ExecutionResult]:
-        executor = self._executor(admitted, root)
+    def _run(self, admitted: Admitted, event: object) -> ExecutionResult | Awaitable[ExecutionResult]:
+        executor = self._executor(admitted, event)
         if isinstance(executor, ExecutionResult):
             return executor
         result = graphql.execution.execute_root_selection_set(executor)

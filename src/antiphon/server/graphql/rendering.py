@@ -5,10 +5,11 @@ graphql-core's own loop keeps memory for every event, and executes each once for
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
-from typing import Any
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Any, NamedTuple
 from uuid import UUID
 
+from graphql import GraphQLSchema, assert_object_type
 from strawberry.types import ExecutionResult
 
 from antiphon.engine.core.events import Event, TextAppended
@@ -21,38 +22,43 @@ from antiphon.server.graphql.documents import Document
 
 Execute = Callable[[object], ExecutionResult | Awaitable[ExecutionResult]]
 
+Rendering = ExecutionResult | Awaitable[ExecutionResult | None]
+"""None means that the event is to be skipped."""
+
+# Each field has a value of its own here, so one execution shows under which key the client wants each.
 _PROBE = TextAppended(sequence=-1, item_id=UUID(int=0), offset=-2, text="\x00")
-_PROBED = {-1: "sequence", Item.encode(_PROBE.item_id): "item_id", -2: "offset", "\x00": "text"}
+_FIELD_OF = {
+    -1: "sequence",
+    Item.encode(_PROBE.item_id): "itemId",
+    -2: "offset",
+    "\x00": "text",
+    "TextAppended": "__typename",
+}
 PLANS_KEPT = 16
 
 
+class Shape(NamedTuple):
+    """All that decides which fields a subscription's results have."""
+
+    document: Document
+    choices: str
+
+    @classmethod
+    def of(cls, document: Document, operation_name: str | None, variables: dict[str, Any]) -> "Shape":
+        shaping = {key: variables[key] for key in document.shaping_variables if key in variables}
+        return cls(document, json.dumps([operation_name, shaping]))
+
+
 class Renderer:
-    __slots__ = ("_execute", "_key", "_text_plan")
+    """Executes every event."""
 
-    def __init__(
-        self, execute: Execute, user_id: UUID, document: Document, name: str | None, variables: dict[str, Any]
-    ) -> None:
+    __slots__ = ("_execute",)
+
+    def __init__(self, execute: Execute) -> None:
         self._execute = execute
-        shape = json.dumps(
-            [name, {key: variables[key] for key in document.shaping_variables if key in variables}]
-        )
-        self._key = (user_id, document, shape)
-        self._text_plan: tuple[str, list[tuple[str, str | None]]] | None = document.plans.get(shape)
 
-    def render(self, event: Event) -> ExecutionResult | Awaitable[ExecutionResult | None]:
-        """Subscribers of one user who select the same fields share one result. None: skip the event."""
-        shared: ExecutionResult | asyncio.Future[ExecutionResult | None] | None = event.renderings.get(
-            self._key
-        )
-        if shared is None:
-            first = self._text(event) if isinstance(event, TextAppended) else self._execute(event_of(event))
-            shared = (
-                first
-                if isinstance(first, ExecutionResult)
-                else asyncio.ensure_future(self._settle(event, first))
-            )
-            event.renderings[self._key] = shared
-        return shared if isinstance(shared, ExecutionResult) else asyncio.shield(shared)
+    def render(self, event: Event) -> Rendering:
+        return self._settle(event, self._execute(event_of(event)))
 
     async def _settle(
         self, event: Event, rendering: ExecutionResult | Awaitable[ExecutionResult]
@@ -68,24 +74,54 @@ class Renderer:
             await asyncio.sleep(RETRY_SECONDS)
             rendering = self._execute(event_of(event))
 
+
+class SharingRenderer(Renderer):
+    """Subscribers of one audience and shape share each result, and text is filled into a template."""
+
+    __slots__ = ("_key", "_knows_text_fields", "_shape", "_text_plan")
+
+    def __init__(self, execute: Execute, schema: GraphQLSchema, shape: Shape, audience: Hashable) -> None:
+        super().__init__(execute)
+        self._shape = shape
+        self._key = (audience, shape)
+        self._text_plan: tuple[str, list[tuple[str, str]]] | None = shape.document.plans.get(shape.choices)
+        text_fields = assert_object_type(schema.get_type("TextAppended")).fields
+        unknown = text_fields.keys() - _FIELD_OF.values()
+        self._knows_text_fields = unknown.isdisjoint(shape.document.field_names)
+
+    def render(self, event: Event) -> Rendering:
+        shared: ExecutionResult | asyncio.Future[ExecutionResult | None] | None = event.renderings.get(
+            self._key
+        )
+        if shared is None:
+            if isinstance(event, TextAppended) and self._knows_text_fields:
+                first = self._text(event)
+            else:
+                first = self._execute(event_of(event))
+            shared = (
+                first
+                if isinstance(first, ExecutionResult)
+                else asyncio.ensure_future(self._settle(event, first))
+            )
+            event.renderings[self._key] = shared
+        return shared if isinstance(shared, ExecutionResult) else asyncio.shield(shared)
+
     def _text(self, event: TextAppended) -> ExecutionResult | Awaitable[ExecutionResult]:
-        """Text has only scalar fields, so one execution with telltale values shows where each goes."""
         if self._text_plan is None:
             probed = self._execute(event_of(_PROBE))
             assert isinstance(probed, ExecutionResult)
             if probed.errors or not probed.data:
                 return self._execute(event_of(event))
             [(root, fields)] = probed.data.items()
-            self._text_plan = root, [(key, _PROBED.get(value)) for key, value in fields.items()]
-            _, document, shape = self._key
-            if len(document.plans) < PLANS_KEPT:
-                document.plans[shape] = self._text_plan
+            self._text_plan = root, [(key, _FIELD_OF[value]) for key, value in fields.items()]
+            if len(plans := self._shape.document.plans) < PLANS_KEPT:
+                plans[self._shape.choices] = self._text_plan
         root, plan = self._text_plan
         values = {
             "sequence": event.sequence,
-            "item_id": Item.encode(event.item_id),
+            "itemId": Item.encode(event.item_id),
             "offset": event.offset,
             "text": event.text,
-            None: "TextAppended",
+            "__typename": "TextAppended",
         }
-        return ExecutionResult({root: {key: values[source] for key, source in plan}}, None)
+        return ExecutionResult({root: {key: values[name] for key, name in plan}}, None)

@@ -107,8 +107,8 @@ async def authenticate(authenticator: Authenticator, caller: Caller) -> None:
         for key, value in {**(nested if isinstance(nested, dict) else {}), **parameters}.items()
     }
     try:
-        caller.credential = await authenticator.identify(
-            given.get("authorization") or websocket.headers.get("authorization")
+        await authenticator.sign_in(
+            caller, given.get("authorization") or websocket.headers.get("authorization")
         )
     except Exception:
         await close(websocket, TRY_AGAIN_LATER, "Cannot check the token now")
@@ -121,6 +121,9 @@ async def authenticate(authenticator: Authenticator, caller: Caller) -> None:
         await close(websocket, FORBIDDEN, "Forbidden")
         raise ConnectionRejectionError
     closing: list[asyncio.Task[None]] = []
-    authenticator.watch(
-        caller, lambda: closing.append(asyncio.create_task(close(websocket, FORBIDDEN, "Forbidden")))
-    )
+
+    def end() -> None:
+        why = (TRY_AGAIN_LATER, "The server is stopping") if caller.credential else (FORBIDDEN, "Forbidden")
+        closing.append(asyncio.create_task(close(websocket, *why)))
+
+    authenticator.watch(caller, end)

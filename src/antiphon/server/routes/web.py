@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from antiphon.engine.core.refusal import not_found
 from antiphon.server import static_files
-from antiphon.server.services import services_of
+from antiphon.server.services import own_path, services_of
 
 NOT_BUILT = """<!doctype html>
 <html lang="en">
@@ -19,7 +19,7 @@ NOT_BUILT = """<!doctype html>
 <h1>Antiphon is running</h1>
 <p>Its web app is not built. Install Node 20.19 or later, run <code>scripts/build-web</code> in the
 repository, and reload this page. A wheel that is built after that includes the app.</p>
-<p>The API works without it: try it in the <a href="/graphql">playground</a>.</p>
+<p>The API works without it: try it in the <a href="./graphql">playground</a>.</p>
 </html>
 """
 
@@ -27,7 +27,7 @@ repository, and reload this page. A wheel that is built after that includes the 
 def page(request: Request) -> Response:
     """The app reads its own URL, so each of its paths gets the same page."""
     # Signed links to images start with the public URL, which need not be how this browser got here.
-    images = f"{services_of(request).engine.settings.base_url}/images/"
+    images = f"{services_of(request).links(request).base_url}/images/"
     policy = (
         "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "
         f"img-src 'self' blob: {images}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -39,7 +39,10 @@ def page(request: Request) -> Response:
         "Cache-Control": "no-cache",
     }
     index = static_files.WEB_APP / "index.html"
-    return HTMLResponse(index.read_bytes() if index.exists() else NOT_BUILT, headers=headers)
+    html = index.read_text(encoding="utf-8") if index.exists() else NOT_BUILT
+    # Relative addresses work under any prefix, even one that a proxy strips without telling us.
+    way_up = "../" * (own_path(request.scope).count("/") - 1) or "./"
+    return HTMLResponse(html.replace('="./', f'="{way_up}'), headers=headers)
 
 
 def asset(request: Request) -> Response:

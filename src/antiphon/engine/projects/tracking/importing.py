@@ -2,7 +2,6 @@ from antiphon.engine.accounts import access
 from antiphon.engine.core.ids import public_id, split_id
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.text import storable, valid_name
-from antiphon.engine.projects.tracking.recording import require_built_in
 from antiphon.models.accounts import User
 from antiphon.models.projects import Project
 
@@ -21,7 +20,6 @@ async def import_target(name_or_id: str, user_name: str | None) -> tuple[Project
             Code.INVALID, f'Several projects are called "{name_or_id}". Add --user, or use an id: {ids}.'
         )
     if found:
-        require_built_in(found[0])
         return found[0], user
     if parts or user is None:
         advice = "" if parts else " To make it, name its owner with --user."

@@ -8,10 +8,11 @@ from tortoise.expressions import F
 
 from antiphon.engine.accounts import access
 from antiphon.engine.core.refusal import Code, Refusal, not_found
-from antiphon.engine.core.store import Service, command
+from antiphon.engine.core.store import Service, Store, command
 from antiphon.engine.projects.tracking.builtin import stored_key
 from antiphon.engine.projects.tracking.ids import Reference
 from antiphon.engine.projects.tracking.plan import Plan
+from antiphon.engine.projects.tracking.sources import Sources
 from antiphon.engine.storage.tracking import lock_catalog
 from antiphon.models.accounts import User
 from antiphon.models.projects import Project
@@ -21,12 +22,16 @@ from antiphon.trackers.spool import Spool
 
 
 class Recording(Service):
+    def __init__(self, store: Store, sources: Sources | None = None) -> None:
+        super().__init__(store)
+        self._sources = sources or Sources(store)
+
     @command
     async def record(
         self, user: User, project_id: UUID, records: Iterable[Record], *, run: str | None = None
     ) -> None:
         """All of the records or none. `run` names one that must exist already."""
-        require_built_in(await access.joined_project(user, project_id))
+        await self._sources.require_built_in(await access.joined_project(user, project_id))
         with closing(Spool()) as spool:
             try:
                 for record in records:
@@ -46,7 +51,7 @@ class Recording(Service):
 
     async def import_spool(self, project: Project, spool: Spool, on_points: Callable[[int], None]) -> None:
         """All of it or none. The slow part is done before the transaction, which only writes rows."""
-        require_built_in(project)
+        await self._sources.require_built_in(project)
         plan = Plan(self.store.database, project.id, spool, on_points)
         versions = await plan.versions()
         await plan.make()
@@ -67,7 +72,7 @@ class Recording(Service):
     @command
     async def delete(self, user: User, kind: str, which: Reference) -> None:
         project_id, key = which.project_id, stored_key(which.key)
-        require_built_in(await access.joined_project(user, project_id))
+        await self._sources.require_built_in(await access.joined_project(user, project_id))
         async with self._writing(project_id):
             match kind:
                 case "run":
@@ -95,9 +100,3 @@ class Recording(Service):
 
 async def _note_names_changed(project_id: UUID) -> None:
     await Catalog.filter(id=project_id).update(names_version=F("names_version") + 1)
-
-
-def require_built_in(project: Project) -> None:
-    if project.tracker is not None:
-        message = f'The project reads the tracker "{project.tracker}", which Antiphon never writes to.'
-        raise Refusal(Code.INVALID, message)

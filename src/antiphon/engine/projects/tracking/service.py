@@ -6,16 +6,16 @@ from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import Service, Store, command
 from antiphon.engine.core.text import NAME_CHARACTERS, required
 from antiphon.engine.projects.tracking.recording import Recording
-from antiphon.engine.projects.tracking.sources import Sources, refusing_outages
+from antiphon.engine.projects.tracking.sources import ChooseTracker, Sources, refusing_outages
 from antiphon.models.accounts import User
 from antiphon.models.projects import Project
 
 
 class Tracking(Service):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, choose_tracker: ChooseTracker | None = None) -> None:
         super().__init__(store)
-        self.sources = Sources(store)
-        self.recording = Recording(store)
+        self.sources = Sources(store, choose_tracker)
+        self.recording = Recording(store, self.sources)
 
     def connected(self) -> AbstractAsyncContextManager[None]:
         return self.sources.connected()

@@ -1,11 +1,14 @@
 """Which tracker a project reads."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager
+from dataclasses import dataclass
 from functools import lru_cache, partial
+from inspect import isawaitable
 from uuid import UUID
 
 from antiphon.engine.accounts import access
+from antiphon.engine.core.ids import public_id
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Store
 from antiphon.engine.projects.tracking.builtin import BuiltInTracker
@@ -20,6 +23,19 @@ _KEPT_TRACKERS = 64
 """Each holds its picker's index."""
 
 
+@dataclass(frozen=True)
+class ProjectInfo:
+    """What a host app is told when it chooses a project's tracker."""
+
+    id: str
+    name: str
+    owner_name: str
+
+
+ChooseTracker = Callable[[ProjectInfo], Tracker | Awaitable[Tracker | None] | None]
+"""None leaves the project with the built-in tracker."""
+
+
 @contextmanager
 def refusing_outages(*field: str) -> Iterator[None]:
     try:
@@ -31,8 +47,9 @@ def refusing_outages(*field: str) -> Iterator[None]:
 
 
 class Sources:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, choose_tracker: ChooseTracker | None = None) -> None:
         self._settings = store.settings
+        self._choose_tracker = choose_tracker
         self._apis: dict[str, MlflowApi] = {}
         keep = lru_cache(maxsize=_KEPT_TRACKERS)
         self._built_in = keep(BuiltInTracker)
@@ -53,7 +70,8 @@ class Sources:
         """Raises `TrackerError`, as the tracker's own methods do."""
         name, experiment = project.tracker, project.tracker_scope
         if name is None or experiment is None:
-            return self._built_in(project.id)
+            hosts = await self._hosts_tracker(project)
+            return self._built_in(project.id) if hosts is None else hosts
         # Checked at every use, so that an operator can withdraw the permission.
         owner = await User.get_or_none(id=project.owner_id)
         if not (owner and access.may_read_experiment(self._settings, owner, name, experiment)):
@@ -63,6 +81,22 @@ class Sources:
         if (experiment_id := await self._experiment_ids(name, experiment).get()) is None:
             raise TrackerError(f'The tracker "{name}" no longer has the experiment "{experiment}".')
         return self._mlflow(name, experiment_id)
+
+    async def require_built_in(self, project: Project) -> None:
+        """Antiphon writes to no tracker but its own."""
+        if project.tracker is not None:
+            message = f'The project reads the tracker "{project.tracker}", which Antiphon never writes to.'
+            raise Refusal(Code.INVALID, message)
+        if await self._hosts_tracker(project) is not None:
+            raise Refusal(
+                Code.INVALID, "The project reads the app's own tracker, which Antiphon never writes to."
+            )
+
+    async def _hosts_tracker(self, project: Project) -> Tracker | None:
+        if self._choose_tracker is None or not (owner := await User.get_or_none(id=project.owner_id)):
+            return None
+        chosen = self._choose_tracker(ProjectInfo(public_id("project", project.id), project.name, owner.name))
+        return await chosen if isawaitable(chosen) else chosen
 
     async def tracker_for(self, user_id: UUID, project_id: UUID | None) -> Tracker | None:
         """None unless the user is a member of the project."""

@@ -67,6 +67,7 @@ class Arguments(BaseModel):
 
 
 A = TypeVar("A", bound=Arguments)
+B = TypeVar("B", bound=BaseModel)
 
 
 def tool(run: Callable[[A, Call], Awaitable[Outcome]], *, needs_project: bool = False) -> Tool:
@@ -74,18 +75,27 @@ def tool(run: Callable[[A, Call], Awaitable[Outcome]], *, needs_project: bool = 
     arguments_type: type[A] = get_type_hints(run)["arguments"]
 
     async def checked(arguments: dict[str, Any], call: Call) -> Outcome:
-        try:
-            parsed = arguments_type.model_validate(arguments)
-        except ValidationError as error:
-            faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:10]]
-            raise Refusal(Code.INVALID, f"Bad arguments. {'; '.join(faults)}") from error
-        return await run(parsed, call)
+        return await run(validated(arguments_type, arguments), call)
 
+    description = " ".join((inspect.getdoc(run) or "").split())
+    spec = ToolSpec(run.__name__, description, parameters_of(arguments_type))
+    return Tool(spec, checked, needs_project=needs_project)
+
+
+def validated(arguments_type: type[B], arguments: dict[str, Any]) -> B:
+    try:
+        return arguments_type.model_validate(arguments)
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:10]]
+        raise Refusal(Code.INVALID, f"Bad arguments. {'; '.join(faults)}") from error
+
+
+def parameters_of(arguments_type: type[BaseModel]) -> dict[str, Any]:
+    """Its JSON Schema, without the titles, which would only repeat the names at a cost in tokens."""
     parameters = arguments_type.model_json_schema()
     for schema in (parameters, *parameters["properties"].values()):
         schema.pop("title", None)
-    description = " ".join((inspect.getdoc(run) or "").split())
-    return Tool(ToolSpec(run.__name__, description, parameters), checked, needs_project=needs_project)
+    return parameters
 
 
 def parse_arguments(text: str) -> dict[str, Any]:

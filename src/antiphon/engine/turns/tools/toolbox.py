@@ -5,13 +5,16 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from antiphon.agent.model import Model
 from antiphon.agent.prompt import ToolSpec
+from antiphon.engine.turns.tools.hosted.running import context_of
 from antiphon.engine.turns.tools.tool import Call, Outcome, Tool
 from antiphon.engine.turns.tools.tracking.scope import readable_projects
 from antiphon.models.agents import Agent
 from antiphon.models.conversations import Conversation
+from antiphon.settings.loading import SetupError
 from antiphon.settings.server import Settings
 
 if TYPE_CHECKING:
@@ -21,12 +24,15 @@ NAME_CHARACTERS = 64  # The most that every provider takes.
 
 
 class Toolbox:
-    def __init__(self, settings: Settings, built_in: Sequence[Tool], *, has_shell: bool) -> None:
+    def __init__(self, settings: Settings, tools: Sequence[Tool], *, has_shell: bool) -> None:
         self._settings = settings
         self._servers: dict[str, McpServer] = {}
-        self.names = [tool.spec.name for tool in built_in]
-        """Of every built-in tool, whether or not it works on this machine."""
-        self.available = [tool for tool in built_in if has_shell or tool.spec.name != "shell"]
+        self.names = [tool.spec.name for tool in tools]
+        """Of every built-in tool and every tool of the host's, whether or not it works on this machine."""
+        self.available = [tool for tool in tools if has_shell or tool.spec.name != "shell"]
+        for name in self.names:
+            if self.names.count(name) > 1 or name.startswith(tuple(f"{key}__" for key in settings.mcp)):
+                raise SetupError(f"{name} cannot be a tool: another tool has that name. Rename the function.")
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
@@ -57,7 +63,8 @@ class Toolbox:
 
 def _mcp_tool(server: "McpServer", spec: ToolSpec) -> Tool:
     async def run(arguments: dict[str, Any], call: Call) -> Outcome:
-        return await call.result_with_images(*await server.call(spec.name, arguments, {}))
+        headers = await _caller_headers(call) if server.settings.caller_headers else {}
+        return await call.result_with_images(*await server.call(spec.name, arguments, headers))
 
     name = f"{server.name}__{spec.name}"
     if not re.fullmatch(rf"[\w-]{{1,{NAME_CHARACTERS}}}", name, re.ASCII):
@@ -65,3 +72,15 @@ def _mcp_tool(server: "McpServer", spec: ToolSpec) -> Tool:
         name = f"{plain[: NAME_CHARACTERS - 9]}_{zlib.crc32(name.encode(errors='replace')):08x}"
     needs_approval = any(fnmatchcase(spec.name, pattern) for pattern in server.settings.needs_approval)
     return Tool(replace(spec, name=name), run, needs_approval=needs_approval)
+
+
+async def _caller_headers(call: Call) -> dict[str, str]:
+    """Percent-encoded, since a user's name can hold any character."""
+    context = await context_of(call, call.stream)
+    values = {
+        "X-Antiphon-User": context.user.name,
+        "X-Antiphon-User-Id": context.user.id,
+        "X-Antiphon-Conversation-Id": context.conversation_id,
+        "X-Antiphon-Project-Id": context.project_id,
+    }
+    return {name: quote(value, safe="@") for name, value in values.items() if value}

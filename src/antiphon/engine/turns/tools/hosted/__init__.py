@@ -1,0 +1,1 @@
+"""Tools that a host app writes as Python functions."""

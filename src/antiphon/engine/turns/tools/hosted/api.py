@@ -1,0 +1,54 @@
+"""The names that a tool's author imports."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, overload
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+NEEDS_APPROVAL = "antiphon_needs_approval"
+
+
+@overload
+def tool(function: F, /) -> F: ...
+@overload
+def tool(*, needs_approval: bool = False) -> Callable[[F], F]: ...
+def tool(function: F | None = None, /, *, needs_approval: bool = False) -> F | Callable[[F], F]:
+    """Mark a function for `Antiphon(tools=…)`. It can still be called as before.
+
+    Its annotations become the tool's schema, and its docstring the description. With `needs_approval`, the
+    user must approve each call.
+    """
+
+    def mark(marked: F) -> F:
+        setattr(marked, NEEDS_APPROVAL, needs_approval)
+        return marked
+
+    return mark(function) if function else mark
+
+
+@dataclass(frozen=True)
+class Image:
+    """A tool's result that is a picture: the bytes of a PNG, JPEG, GIF, WebP or HEIC file."""
+
+    content: bytes = field(repr=False)
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class ToolUser:
+    id: str
+    name: str
+
+
+@dataclass
+class ToolContext:
+    """What a tool knows of its call. The ids are those of the GraphQL API."""
+
+    user: ToolUser
+    conversation_id: str
+    project_id: str | None
+    stream: Callable[[str], None]
+    """Shows text to the user at once. The model reads it too, before the result."""
+    is_cancelled: bool = False
+    """Nothing can end a plain function's thread, so one that works for long should check this."""

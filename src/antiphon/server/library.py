@@ -1,0 +1,97 @@
+"""The class that a host app builds on."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
+
+from starlette.responses import JSONResponse
+from starlette.routing import Router
+from starlette.types import Receive, Scope, Send
+from strawberry.extensions import SchemaExtension
+
+from antiphon.engine.projects.tracking.sources import ChooseTracker
+from antiphon.engine.storage.opening import sole_server
+from antiphon.engine.turns.tools.hosted.running import function_tool
+from antiphon.resolvers.roots import build_schema, print_sdl
+from antiphon.server.app import App
+from antiphon.server.graphql.errors import coded
+from antiphon.server.graphql.websocket import TRY_AGAIN_LATER
+from antiphon.server.host import Authenticate, Host, MakeExtension
+from antiphon.server.opening import open_app
+from antiphon.settings.loading import SetupError, load_settings
+from antiphon.settings.server import Settings
+from antiphon.trackers.tracker import Tracker
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
+NOT_RUNNING = "Antiphon is not running. An app that mounts it must also run `antiphon.lifespan`."
+
+
+class Antiphon:
+    """An ASGI app that runs alone, or mounted at any prefix in an app that runs its `lifespan`.
+
+    Args:
+        settings: Left out, they come from `ANTIPHON_*` variables and `antiphon.toml`.
+        tools: Functions that agents may call. See `tool`.
+        authenticate: Names the user behind a request that has no token of Antiphon's own.
+        tracker: Where projects' runs come from, or a function that chooses a tracker for each project.
+        model: A pydantic-ai model, in place of the default model of the settings.
+        extensions: Strawberry extension classes, or functions that make an extension.
+        query: A Strawberry type whose fields join `Query`.
+        mutation: A Strawberry type whose fields join `Mutation`.
+    """
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        tools: Sequence[Callable[..., Any]] = (),
+        authenticate: Authenticate | None = None,
+        tracker: Tracker | ChooseTracker | None = None,
+        model: "Model | None" = None,
+        extensions: Sequence[MakeExtension] = (),
+        query: type | None = None,
+        mutation: type | None = None,
+    ) -> None:
+        for extension in extensions:
+            if isinstance(extension, SchemaExtension):
+                name = type(extension).__name__
+                raise SetupError(f"Each request needs a {name} of its own. Pass `lambda: {name}(…)`.")
+        if isinstance(model, str):
+            raise SetupError("`model` takes a pydantic-ai model. A model's name goes in `Settings(model=…)`.")
+        self.settings = settings or load_settings()
+        self.host = Host(
+            tools=[function_tool(function) for function in tools],
+            authenticate=authenticate,
+            choose_tracker=tracker if tracker is None or callable(tracker) else lambda _: tracker,
+            model=model,
+            extensions=list(extensions),
+            schema=build_schema(query, mutation),
+        )
+        self._app: App | None = None
+
+    @asynccontextmanager
+    async def lifespan(self, app: object = None) -> AsyncIterator[None]:
+        """Requests are served, and turns run, while this is open."""
+        with sole_server(self.settings):
+            async with open_app(self.settings, self.host, links_follow_requests=True) as self._app:
+                try:
+                    yield
+                finally:
+                    self._app = None
+
+    def sdl(self) -> str:
+        """The GraphQL schema as text, with the host's own fields."""
+        return print_sdl(self.host.schema)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await Router(lifespan=self.lifespan).lifespan(scope, receive, send)
+        elif self._app:
+            await self._app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close", "code": TRY_AGAIN_LATER, "reason": NOT_RUNNING})
+        else:
+            body = {"errors": [coded("UNAVAILABLE", NOT_RUNNING).formatted]}
+            await JSONResponse(body, 503)(scope, receive, send)

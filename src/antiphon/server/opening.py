@@ -1,0 +1,62 @@
+"""Starting and stopping what stands behind the app: the database, sandbox, models and engine."""
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, closing
+from pathlib import Path
+
+from antiphon.agent.model import Model, ModelError
+from antiphon.agent.providers.opening import open_model
+from antiphon.engine.accounts.users import Accounts
+from antiphon.engine.core.links import Links
+from antiphon.engine.core.store import Store
+from antiphon.engine.engine import Engine
+from antiphon.engine.sandboxing import open_sandbox
+from antiphon.engine.storage.opening import open_database
+from antiphon.sandbox.addresses import Resolver, system_resolver
+from antiphon.server.app import App
+from antiphon.server.host import Host
+from antiphon.settings.loading import CONFIG_FILE, SetupError
+from antiphon.settings.server import DEFAULT, Settings
+
+
+@asynccontextmanager
+async def open_app(
+    settings: Settings,
+    host: Host,
+    *,
+    config_file: Path = CONFIG_FILE,
+    resolver: Resolver = system_resolver,
+    links_follow_requests: bool = False,
+) -> AsyncIterator[App]:
+    """Turns run while this is open. What can fail quickly is tried before a model is downloaded."""
+    if host.model:
+        named = {"model": host.model.model_name, "model_url": None}
+        settings = settings.model_copy(update=named)
+    async with AsyncExitStack() as stack:
+        store = Store(await stack.enter_async_context(open_database(settings)), settings)
+        stack.push_async_callback(store.drain)
+        sandbox = stack.enter_context(closing(await open_sandbox(settings, config_file, resolver)))
+        try:
+            models = {
+                key: await stack.enter_async_context(_open_model(settings, host, key))
+                for key in settings.all_models
+            }
+        except ModelError as error:
+            raise SetupError(str(error)) from error
+        links = Links(settings.base_url, await Accounts(store).server_secret("links"))
+        engine = Engine(
+            store, models, sandbox, links, resolver, host_tools=host.tools, choose_tracker=host.choose_tracker
+        )
+        await stack.enter_async_context(engine.working())
+        app = App(engine, host, links_follow_requests=links_follow_requests and not settings.public_url)
+        stack.push_async_callback(app.services.authenticator.close)
+        yield app
+
+
+def _open_model(settings: Settings, host: Host, key: str) -> AbstractAsyncContextManager[Model]:
+    chosen = settings.all_models[key]
+    if host.model and key == DEFAULT:
+        from antiphon.agent.providers.remote import open_hosts_model  # pydantic-ai is slow to import.
+
+        return open_hosts_model(host.model, chosen)
+    return open_model(chosen, tick_seconds=settings.tick_seconds, cache_dir=settings.cache_dir)
