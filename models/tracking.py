@@ -17,6 +17,10 @@ class Catalog(Model):
     project: fields.ForeignKeyRelation[Project] = fields.ForeignKeyField("antiphon.Project", db_index=True)
     names_version = fields.BigIntField()
     """Rises when runs come, go or change order, so that each node knows when its picker's index is stale."""
+    runs_version = fields.BigIntField(default=0, db_default=0)
+    traces_version = fields.BigIntField(default=0, db_default=0)
+    evaluations_version = fields.BigIntField(default=0, db_default=0)
+    """These three rise with each change, which is how subscribers learn of it."""
 
     class Meta:
         table = "catalog"
@@ -26,6 +30,8 @@ class TrackedRun(Row):
     project: fields.ForeignKeyRelation[Project] = fields.ForeignKeyField("antiphon.Project")
     project_id: UUID
     name = fields.CharField(250)
+    """Its key. Users see it as the run's name unless there is a `display_name`."""
+    display_name: str | None = fields.TextField(null=True)
     version = fields.BigIntField()
     state = fields.CharField(32)
     started_at = fields.DatetimeField()
@@ -33,11 +39,52 @@ class TrackedRun(Row):
     config = fields.TextField()
     summary = fields.TextField()
     """Each metric's last step and value."""
+    details: str | None = fields.TextField(null=True)
+    """Its tags, notes and the like. None for a run of the first release that has no `RunValue` rows yet."""
+    origin = fields.CharField(64, null=True)
+    """Identifies the file that it was imported from and named after."""
+    heard_at: datetime | None = fields.DatetimeField(null=True)
+    """The last heartbeat, while a script that sends them is at work."""
+    client_state: str | None = fields.TextField(null=True)
+    """What that script's client needs in order to resume it."""
 
     class Meta:
         table = "tracked_run"
         unique_together = (("project", "name"),)
-        indexes = (("project_id", "started_at", "id"), ("project_id", "state"), ("project_id", "ended_at"))
+        indexes = (
+            ("project_id", "started_at", "id"),
+            ("project_id", "state"),
+            ("project_id", "ended_at"),
+            ("heard_at",),
+        )
+
+
+class RunValue(Model):
+    """One field of a run, as filters and sorting compare it."""
+
+    id = fields.BigIntField(primary_key=True)
+    run: fields.ForeignKeyRelation[TrackedRun] = fields.ForeignKeyField("antiphon.TrackedRun")
+    project_id = fields.UUIDField()
+    name = fields.CharField(300)
+    number = fields.FloatField(null=True)
+    text = fields.CharField(250)
+
+    class Meta:
+        table = "run_value"
+        unique_together = (("run", "name"),)
+        indexes = (("project_id", "name", "number", "text", "run_id"),)
+
+
+class RunLogLine(Model):
+    id = fields.BigIntField(primary_key=True)
+    run: fields.ForeignKeyRelation[TrackedRun] = fields.ForeignKeyField("antiphon.TrackedRun")
+    number = fields.BigIntField()
+    text = fields.TextField()
+    is_error = fields.BooleanField()
+
+    class Meta:
+        table = "run_log_line"
+        unique_together = (("run", "number"),)
 
 
 class PointBlock(Model):
@@ -57,19 +104,64 @@ class PointBlock(Model):
 
 class TrackedTrace(Row):
     project: fields.ForeignKeyRelation[Project] = fields.ForeignKeyField("antiphon.Project")
+    project_id: UUID
     key = fields.CharField(250)
     summary = fields.TextField()
     spans = fields.TextField()
+    """Where the first release kept them. Empty once they have moved to `TrackedSpan`."""
+    given_name: str | None = fields.TextField(null=True)
+    top_span = fields.CharField(250, null=True)
+    """The key of the span that the trace takes its failure from, and its name unless one was given."""
+    # The fields that filters and sorting compare.
+    name = fields.CharField(250, null=True)
+    failed = fields.FloatField(null=True)
+    started = fields.FloatField(null=True)
+    duration = fields.FloatField(null=True)
 
     class Meta:
         table = "tracked_trace"
         unique_together = (("project", "key"),)
-        indexes = (("project_id", "id"),)
+        # The long ones hold every compared field, so that a filter never has to read the rows themselves.
+        indexes = (
+            ("project_id", "id"),
+            ("project_id", "started", "id", "duration", "failed", "name"),
+            ("project_id", "duration", "id", "started", "failed", "name"),
+        )
+
+
+class TrackedSpan(Model):
+    id = fields.BigIntField(primary_key=True)
+    trace: fields.ForeignKeyRelation[TrackedTrace] = fields.ForeignKeyField("antiphon.TrackedTrace")
+    trace_id: UUID
+    key = fields.CharField(250)
+    content = fields.TextField()
+
+    class Meta:
+        table = "tracked_span"
+        unique_together = (("trace", "key"),)
+
+
+class TraceValue(Model):
+    """An attribute that one or more of a trace's spans have, as filters compare it."""
+
+    id = fields.BigIntField(primary_key=True)
+    trace: fields.ForeignKeyRelation[TrackedTrace] = fields.ForeignKeyField("antiphon.TrackedTrace")
+    project_id = fields.UUIDField()
+    name = fields.CharField(300)
+    number = fields.FloatField(null=True)
+    text = fields.CharField(250)
+
+    class Meta:
+        table = "trace_value"
+        unique_together = (("trace", "name", "text"),)
+        indexes = (("project_id", "name", "number", "text", "trace_id"),)
 
 
 class TrackedEvaluation(Row):
     project: fields.ForeignKeyRelation[Project] = fields.ForeignKeyField("antiphon.Project")
     name = fields.CharField(250)
+    """Its key, as for a run."""
+    display_name: str | None = fields.TextField(null=True)
     version = fields.BigIntField()
     totals = fields.TextField()
     """Each score's sum and count. The sum is a fraction, so that replacing an example leaves no error."""
@@ -86,8 +178,22 @@ class TrackedExample(Model):
     )
     key = fields.CharField(250)
     content = fields.TextField()
+    trial = fields.CharField(250, null=True)
 
     class Meta:
         table = "tracked_example"
         unique_together = (("evaluation", "key"),)
-        indexes = (("evaluation_id", "id"),)
+        indexes = (("evaluation_id", "id"), ("evaluation_id", "trial"))
+
+
+class ClientObject(Model):
+    """What a logging client stores in order to refer to it later, such as a row of a Weave dataset."""
+
+    id = fields.BigIntField(primary_key=True)
+    project: fields.ForeignKeyRelation[Project] = fields.ForeignKeyField("antiphon.Project")
+    key = fields.CharField(400)
+    content = fields.TextField()
+
+    class Meta:
+        table = "client_object"
+        unique_together = (("project", "key"),)

@@ -22,7 +22,7 @@ from antiphon.schema.run import Run
 from antiphon.schema.trace import Trace
 from antiphon.schema.tracked import Tracked
 from antiphon.trackers import records
-from antiphon.trackers.records import ExampleRecord, PointRecord, RunRecord, TraceRecord
+from antiphon.trackers.records import AddedSpans, ExampleRecord, PointRecord, RunRecord, TraceRecord
 from antiphon.trackers.values import RunState
 
 
@@ -30,15 +30,32 @@ from antiphon.trackers.values import RunState
 class Mutation:
     @mutation
     async def start_run(self, info: Info, input: given.StartRunInput) -> RunPayload:
-        """Starts a run in the built-in tracker, or resumes the one of that name."""
+        """Starts a run in the built-in tracker, or resumes the one with that key."""
         engine, viewer = info.context.actor
         project_id = Project.decode(input.project_id, "projectId")
         with _checking("name"):
             name = records.checked_name(input.name)
+        with _checking("key"):
+            key = name if input.key is None else records.checked_name(input.key)
         with _checking("config"):
-            run = RunRecord.model_validate(_fields(run=name, state=RunState.RUNNING, config=input.config))
+            run = RunRecord.model_validate(_fields(run=key, state=RunState.RUNNING, config=input.config))
+        with _checking():
+            # With no key the name only finds the run, so resuming does not undo a renaming.
+            labels = _fields(run=key, name=input.key and name, tags=input.tags, group=input.group)
+            run = run.updated(RunRecord.model_validate(labels))
         await engine.tracking.recording.record(viewer, project_id, [run])
-        return RunPayload(run=await Run.fetch(info.context, project_id, name))
+        return RunPayload(run=await Run.fetch(info.context, project_id, key))
+
+    @mutation
+    async def update_run(self, info: Info, input: given.UpdateRunInput) -> RunPayload:
+        """Renames a run, or sets its tags or notes."""
+        engine, viewer = info.context.actor
+        project_id, key = Run.reference(input.run_id)
+        with _checking():
+            labels = _fields(run="checked apart", name=input.name, tags=input.tags, notes=input.notes)
+            run = RunRecord.model_validate(labels).model_copy(update={"run": key})
+        await engine.tracking.recording.record(viewer, project_id, [run], run=key)
+        return RunPayload(run=await Run.fetch(info.context, project_id, key))
 
     @mutation
     async def log_metrics(self, info: Info, input: given.LogMetricsInput) -> RunPayload:
@@ -66,13 +83,15 @@ class Mutation:
 
     @mutation
     async def log_trace(self, info: Info, input: given.LogTraceInput) -> TracePayload:
-        """Adds a trace to the built-in tracker."""
+        """Adds a trace to the built-in tracker, or spans to a trace."""
         engine, viewer = info.context.actor
         project_id = Project.decode(input.project_id, "projectId")
         with _checking():
             spans = [_fields(**_renamed(span, key="id", parent_key="parent_id")) for span in input.spans]
             trace = TraceRecord.model_validate(_fields(trace=input.key, name=input.name, spans=spans))
-        await engine.tracking.recording.record(viewer, project_id, [trace])
+        await engine.tracking.recording.record(
+            viewer, project_id, [AddedSpans.model_construct(**dict(trace)) if input.append else trace]
+        )
         return TracePayload(trace=await Trace.fetch(info.context, project_id, trace.trace))
 
     @mutation

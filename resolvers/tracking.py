@@ -1,3 +1,4 @@
+from collections.abc import AsyncGenerator
 from functools import partial
 from typing import Annotated
 
@@ -5,19 +6,25 @@ import strawberry
 from strawberry import ID
 
 from antiphon.engine.accounts import access
-from antiphon.resolvers.fields import mutation
+from antiphon.engine.core.events import Event
+from antiphon.resolvers.fields import mutation, subscription
 from antiphon.schema import recording as given
 from antiphon.schema.context import Context, Info
 from antiphon.schema.describe import argument, field
 from antiphon.schema.evaluation import Evaluation
+from antiphon.schema.events import TrackerChanged
 from antiphon.schema.paging import After, Connection, First, page_size
 from antiphon.schema.project import Project, ProjectPayload
 from antiphon.schema.run import Run
 from antiphon.schema.trace import Trace
 from antiphon.schema.tracked import Origin, answer, origin_of
+from antiphon.schema.tracked_filters import RunFilter, RunOrder, TraceFilter, TraceOrder, query_of
+from antiphon.schema.tracked_lists import RunConnection, TraceConnection
 from antiphon.schema.tracked_paging import connection_of
+from antiphon.trackers.scanning import finder_of
 
 ProjectId = Annotated[ID, argument("A project that the viewer is a member of.")]
+ALL = query_of(None, None)
 
 
 @strawberry.type
@@ -29,12 +36,21 @@ class Query:
 
     @field
     async def runs(
-        self, info: Info, project_id: ProjectId, first: First = 50, after: After = None
-    ) -> Connection[Run] | None:
-        """A project's runs, the last added first. Null, with an error, if its tracker is down."""
+        self,
+        info: Info,
+        project_id: ProjectId,
+        first: First = 50,
+        after: After = None,
+        filter: Annotated[RunFilter | None, argument("Which runs. Left out, all.")] = None,
+        order_by: Annotated[RunOrder | None, argument("Left out, the latest start comes first.")] = None,
+    ) -> RunConnection | None:
+        """A project's runs. Null, with an error, if its tracker is down."""
         origin, scope = await _open(info.context, project_id)
-        wrap = partial(Run, origin=origin)
-        return await connection_of(info.context, origin.tracker.runs, wrap, first, after, "runs", scope)
+        query, finder = query_of(filter, order_by), finder_of(origin.tracker)
+        fetch = partial(finder.runs, query) if query != ALL else origin.tracker.runs
+        wrap, scope = partial(Run, origin=origin), scope if query == ALL else (scope, query)
+        page = await connection_of(info.context, fetch, wrap, first, after, "runs", scope)
+        return RunConnection(**vars(page), count=partial(finder.count_runs, query))
 
     @field
     async def search_runs(
@@ -51,12 +67,21 @@ class Query:
 
     @field
     async def traces(
-        self, info: Info, project_id: ProjectId, first: First = 50, after: After = None
-    ) -> Connection[Trace] | None:
-        """A project's traces, the last added first. Null, with an error, if its tracker is down."""
+        self,
+        info: Info,
+        project_id: ProjectId,
+        first: First = 50,
+        after: After = None,
+        filter: Annotated[TraceFilter | None, argument("Which traces. Left out, all.")] = None,
+        order_by: Annotated[TraceOrder | None, argument("Left out, the last added comes first.")] = None,
+    ) -> TraceConnection | None:
+        """A project's traces. Null, with an error, if its tracker is down."""
         origin, scope = await _open(info.context, project_id)
-        wrap = partial(Trace, origin=origin)
-        return await connection_of(info.context, origin.tracker.traces, wrap, first, after, "traces", scope)
+        query, finder = query_of(filter, order_by), finder_of(origin.tracker)
+        fetch = partial(finder.traces, query) if query != ALL else origin.tracker.traces
+        wrap, scope = partial(Trace, origin=origin), scope if query == ALL else (scope, query)
+        page = await connection_of(info.context, fetch, wrap, first, after, "traces", scope)
+        return TraceConnection(**vars(page), count=partial(finder.count_traces, query))
 
     @field
     async def evaluations(
@@ -79,6 +104,16 @@ class Mutation:
         project_id = Project.decode(input.project_id, "projectId")
         project = await engine.tracking.choose(viewer, project_id, input.tracker, input.experiment)
         return ProjectPayload(project=Project(row=project))
+
+
+@strawberry.type
+class Subscription:
+    @subscription(TrackerChanged)
+    async def tracker_events(self, info: Info, project_id: ProjectId) -> AsyncGenerator[Event, None]:
+        """Says when a project's runs, traces or evaluations should be read again: once at the start, and
+        then at most once a second. After a reconnect, just subscribe again."""
+        engine, viewer = info.context.actor
+        return await engine.tracking.watching.changes(viewer, Project.decode(project_id))
 
 
 async def _open(context: Context, project_id: ID) -> tuple[Origin, object]:

@@ -101,7 +101,17 @@ class ResyncRequired(ConversationEvent, InboxEvent):
     sequence may be lower."""
 
 
-def event_of(event: events.Event) -> ConversationEvent | InboxEvent:
+@object_type
+class TrackerChanged:
+    """Which of a project's lists have changed since the last event. In the first event, all have."""
+
+    project_id: ID = attribute("The project.")
+    runs: bool = attribute("A run came or went, or its fields, metrics or log changed.")
+    traces: bool = attribute("A trace came or went, or got more spans.")
+    evaluations: bool = attribute("An evaluation came or went, or its examples changed.")
+
+
+def event_of(event: events.Event) -> ConversationEvent | InboxEvent | TrackerChanged:
     sequence = event.sequence
     match event:
         case events.TextAppended(item_id=item_id, offset=offset, text=text):
@@ -125,4 +135,7 @@ def event_of(event: events.Event) -> ConversationEvent | InboxEvent:
                 conversation=Conversation(row=conversation),
                 preview=notification.preview,
             )
+        case events.TrackerChanged(runs=runs, traces=traces, evaluations=evaluations):
+            project_id = ID(public_id("project", event.project_id))
+            return TrackerChanged(project_id=project_id, runs=runs, traces=traces, evaluations=evaluations)
     return ResyncRequired(sequence=sequence)

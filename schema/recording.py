@@ -19,15 +19,22 @@ class SetProjectTrackerInput(ProjectInput):
     """Where a project's runs, traces and evaluations come from."""
 
     tracker: str | None = attribute("One of `Query.trackers`. Left out, the built-in tracker.", default=None)
-    experiment: str | None = attribute("The name of the MLflow experiment to read.", default=None)
+    experiment: str | None = attribute(
+        "An MLflow experiment's name, or W&B's `ENTITY/PROJECT`.", default=None
+    )
 
 
 @input_type
 class StartRunInput(ProjectInput):
-    """A run to start or, if the project has one of this name, to resume."""
+    """A run to start or, if the project has one with this key, to resume."""
 
     name: str = attribute("Up to 250 characters.")
     config: JSON | None = attribute("An object. It is added to what the run has.", default=None)
+    key: str | None = attribute(
+        "Your own id for it, so that a name can repeat. Left out, its name.", default=None
+    )
+    tags: list[str] | None = attribute("Up to 100. They replace those that the run has.", default=None)
+    group: str | None = attribute("Names the runs that it belongs with.", default=None)
 
 
 @input_type
@@ -61,6 +68,15 @@ class FinishRunInput(RunInput):
 
 
 @input_type
+class UpdateRunInput(RunInput):
+    """What is left out stays as it is."""
+
+    name: str | None = attribute("Up to 250 characters. The run keeps its id and its key.", default=None)
+    tags: list[str] | None = attribute("Up to 100. They replace those that the run has.", default=None)
+    notes: str | None = attribute("Up to 10,000 characters. An empty text removes them.", default=None)
+
+
+@input_type
 class DeleteRunInput(RunInput):
     """The run to delete."""
 
@@ -79,15 +95,23 @@ class SpanInput:
     outputs: JSON | None = attribute("What it gave.", default=None)
     error: str | None = attribute("Why it failed.", default=None)
     attributes: JSON | None = attribute("Anything else, as an object.", default=None)
+    model: str | None = attribute("The model that it called.", default=None)
+    input_tokens: int | None = attribute("The tokens that the model read.", default=None)
+    output_tokens: int | None = attribute("The tokens that the model wrote.", default=None)
 
 
 @input_type
 class LogTraceInput(ProjectInput):
-    """A whole trace."""
+    """A whole trace, or more of one."""
 
-    key: str = attribute("Your own id for it. A trace with the same key is replaced.")
+    key: str = attribute(
+        "Your own id for it. A trace with the same key is replaced, unless `append` is true."
+    )
     name: str | None = attribute("Left out, that of the first span with no parent.", default=None)
     spans: list[SpanInput] = attribute("From 1 to 10,000.")
+    append: bool = attribute(
+        "Keep the trace's other spans. One with the same key is replaced.", default=False
+    )
 
 
 @input_type

@@ -7,13 +7,18 @@ import strawberry
 from strawberry.scalars import JSON
 
 from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.projects.tracking.builtin import BuiltInTracker
+from antiphon.schema.context import Info
 from antiphon.schema.describe import argument, attribute, column, describe_enum, field, object_type
-from antiphon.schema.node import Node
+from antiphon.schema.node import Node, Stored
+from antiphon.schema.paging import page_size
 from antiphon.schema.tracked import Tracked, answer
 from antiphon.trackers import values
 from antiphon.trackers.series import FEWEST_SAMPLED_POINTS, LARGEST_STEP, StepRange, finite_or_none
 from antiphon.trackers.tracker import Tracker
 from antiphon.trackers.values import RunState
+
+__all__ = ["Run", "RunState"]  # The enum is taken from here, where it has been described.
 
 MOST_POINTS = 5000
 
@@ -24,6 +29,7 @@ describe_enum(
     FINISHED="It ran to its end.",
     FAILED="It ended with an error.",
     KILLED="Someone stopped it.",
+    CRASHED="Its script fell silent without reporting an end. It runs again if the script is heard from.",
 )
 
 
@@ -47,16 +53,34 @@ class MetricHistory:
 
 
 @object_type
+class LogLine(Stored):
+    """One line of a run's console output."""
+
+    row: strawberry.Private[values.LogLine]
+    number: float = column("A whole number, from 0. A progress bar rewrites its line.")
+    text: str = column("It may hold a terminal's colour codes.")
+    is_error: bool = column("It went to standard error.")
+
+
+@object_type
 class Run(Tracked, Node):
     """One run of an ML experiment."""
 
     prefix = "run"
     row: strawberry.Private[values.Run]
+    key: str = column("The tracker's own id for it. Unlike its name, it is unique in its project.")
     name: str = column("What the @ picker shows.")
     state: RunState = column("Where it stands.")
     started_at: datetime = column("When it started or, if that is not known, when it was imported.")
     ended_at: datetime | None = column("Null while it runs, or if it is not known.")
     config: JSON = column("Its settings, as an object.")
+    tags: list[str] = column("Its labels. MLflow's read `key=value`.")
+    notes: str | None = column("What its author wrote about it.")
+    group: str | None = column("Names the runs that it belongs with. In MLflow, its parent run's id.")
+    job_type: str | None = column("Its part in its group, such as train or eval.")
+    left_out: list[str] = column(
+        "The kinds of thing that its script logged and that were not kept, such as images."
+    )
 
     @field
     def summary(self) -> list[MetricSummary]:
@@ -87,6 +111,20 @@ class Run(Tracked, Node):
             values=shown.values_with_gaps(),
             point_count=len(series),
         )
+
+    @field
+    async def log(
+        self,
+        info: Info,
+        last: Annotated[int, argument("How many lines at most, from the end.")] = 200,
+        before: Annotated[float | None, argument("Only lines with a lower `number`.")] = None,
+    ) -> list[LogLine]:
+        """Its console output. Only the built-in tracker has any."""
+        tracker, size = self.origin.tracker, page_size(info.context, last, "last")
+        if not isinstance(tracker, BuiltInTracker) or not size:
+            return []
+        lines = await tracker.log(self.row.key, size, _step_range(before, None).first)
+        return [LogLine(row=line) for line in lines]
 
     @classmethod
     async def read(cls, tracker: Tracker, keys: Sequence[str]) -> Mapping[str, values.Run]:

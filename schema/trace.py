@@ -26,6 +26,9 @@ class Span(Stored):
     outputs: JSON | None = column("What it gave.")
     error: str | None = column("Why it failed; null if it did not.")
     attributes: JSON = column("Whatever else was recorded, as an object.")
+    model: str | None = column("The model that it called, if that was recorded.")
+    input_tokens: int | None = column("The tokens that the model read.")
+    output_tokens: int | None = column("The tokens that the model wrote.")
 
 
 @object_type
@@ -42,7 +45,7 @@ class Trace(Tracked, Node):
 
     @field
     async def spans(self) -> list[Span] | None:
-        """Null, with an error, if the tracker is down."""
+        """Up to 10,000. Null, with an error, if the tracker is down."""
         return [Span(row=span) for span in await answer(self.origin.tracker.spans(self.row.key))]
 
     @classmethod

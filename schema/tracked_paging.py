@@ -50,7 +50,7 @@ async def connection_of(
 
 def _decoded(cursor: str, checksum: int) -> tuple[str | None, int]:
     with suppress(ValueError, RecursionError):
-        match json.loads(base64.urlsafe_b64decode(cursor[:2000])):
+        match json.loads(base64.urlsafe_b64decode(cursor[:4000])):
             case [int(scope), str() | None as token, int(skip)] if (
                 scope == checksum and 0 <= skip < _MOST_SKIPPED
             ):

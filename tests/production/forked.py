@@ -113,11 +113,6 @@ class Node(Server):
     def thaw(self):
         os.kill(self.process.pid, signal.SIGCONT)
 
-    def command(self, *arguments):
-        return antiphon(
-            *arguments, data_dir=self.settings["data_dir"], database=self.settings.get("database")
-        )
-
     def token(self, user):
         done = self.command("token", "create", user)
         assert done.returncode == 0, done.stderr

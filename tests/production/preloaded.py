@@ -7,8 +7,10 @@ import pkgutil
 from pathlib import Path
 
 import antiphon.cli.main
+import antiphon.cli.remote_import
 import antiphon.cli.welcome
 import antiphon.server.serving
+import antiphon.trackers.files.gathering
 from antiphon.agent.providers.opening import open_model
 from antiphon.resolvers.roots import build_schema
 from antiphon.settings.model import ModelSettings

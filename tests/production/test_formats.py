@@ -15,6 +15,7 @@ from tests.production.formats.readings import SEARCH
 from tests.production.formats.stored import NEVER_PRUNE, VERSIONS, check_readings, unpack
 from tests.support.model_requests import assert_well_formed
 from tests.support.postgres import fetch, in_own_thread
+from tests.trackers.lab import Lab
 
 NEWER = (
     "INSERT INTO tortoise_migrations (app, name, applied_at) VALUES ('antiphon', '9999_later', '2999-01-01')"
@@ -53,6 +54,9 @@ def test_what_a_release_stored_opens_reads_the_same_and_goes_on(
     ada.do("answerQuestion", questionId=waiting.request["id"], answer="That")
     asked, answered = waiting.until_status("IDLE").said[-2:]
     assert (asked, answered[-5:]) == ("Later", "Later")  # The echo can begin with ada's memories.
+    lab = Lab(ada, id=expected["project"])
+    assert lab.find("runs", {"config": [{"key": "rate", "value": 1e-7}]}) == ["baseline"]
+    assert lab.find("traces", {"attributes": [{"key": "tries", "value": 2}]}) == ["answer"]
     [hit] = ada.query(SEARCH, query="later")["searchConversations"]["nodes"]
     assert hit["conversation"]["id"] == waiting.id
 

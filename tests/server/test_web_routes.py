@@ -29,7 +29,7 @@ def test_the_root_says_how_to_get_the_app_until_it_is_built(server, build):
 
     assert before.status_code == 200
     assert "scripts/build-web" in before.text
-    assert 'href="/graphql"' in before.text
+    assert 'href="./graphql"' in before.text
     assert httpx.get(f"{server.url}/").text == PAGE
 
 

@@ -64,7 +64,10 @@ class Server:
 
     def command(self, *arguments, **options):
         """Run `antiphon` on this server's database."""
-        return antiphon(
+        from tests.production import forked  # It builds on this module.
+
+        run = antiphon if options else forked.antiphon
+        return run(
             *arguments, data_dir=self.settings["data_dir"], database=self.settings.get("database"), **options
         )
 

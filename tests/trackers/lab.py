@@ -12,9 +12,14 @@ HISTORY = """query ($id: ID!, $metric: String!, $from: Float, $to: Float, $max: 
 
 
 class Lab:
-    def __init__(self, client, name="Spirals"):
-        self.client = client
-        self.id = client.do("createProject", name=name)["project"]["id"]
+    def __init__(self, client, name="Spirals", id=None):
+        self.client, self.name = client, name
+        self.id = id or client.do("createProject", name=name)["project"]["id"]
+
+    @classmethod
+    def only_of(cls, client):
+        [project] = client.query("{ projects { nodes { id name } } }")["projects"]["nodes"]
+        return cls(client, **project)
 
     def run(self, name, config=None, **metrics):
         """Each metric's values start at step 0."""
@@ -52,9 +57,25 @@ class Lab:
             "id"
         ]
 
-    def list(self, what, selection="name"):
-        query = f"query ($id: ID!) {{ {what}(projectId: $id, first: 500) {{ nodes {{ {selection} }} }} }}"
+    def list(self, what, selection="name", first=100):
+        query = f"query ($id: ID!) {{ {what}(projectId: $id, first: {first}) {{ nodes {{ {selection} }} }} }}"
         return self.client.query(query, id=self.id)[what]["nodes"]
+
+    def find(self, what, filter, order=None, page=2):
+        """The names, read page by page. The count must agree with them."""
+        kind = what[:-1].title()
+        query = f"""query ($id: ID!, $filter: {kind}Filter, $order: {kind}Order, $after: String) {{
+            {what}(projectId: $id, filter: $filter, orderBy: $order, first: {page}, after: $after) {{
+                totalCount nodes {{ name }} pageInfo {{ hasNextPage endCursor }}
+            }}
+        }}"""
+        names, after = [], None
+        while True:
+            found = self.client.query(query, id=self.id, filter=filter, order=order, after=after)[what]
+            names, after = names + [each["name"] for each in found["nodes"]], found["pageInfo"]["endCursor"]
+            if not found["pageInfo"]["hasNextPage"]:
+                assert found["totalCount"] == len(names)
+                return names
 
     def search(self, text):
         query = "query ($id: ID!, $text: String!) { searchRuns(projectId: $id, query: $text) { id name } }"

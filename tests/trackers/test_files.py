@@ -83,6 +83,8 @@ def test_repeated_trials_stay_apart(saved):
         ("Wall time,Step,Value\n1.5,0,0.853\n2.5,2000,1234.5\n", {"metric": "loss"}),
         ("Tokens,loss\n0,0.853\n2000,1234.5\n", {"step_column": "tokens"}),
         ("step,loss\n0,0.853\n2000,1234.5\n".encode("utf-16"), {"encoding": "utf-16"}),
+        ('[\n {"step": 0, "loss": 0.853},\n {"step": 2000, "loss": 1234.5}\n]', {}),
+        ('{"log_history": [{"step": 0, "loss": 0.853}, {"step": 2000, "loss": 1234.5}]}', {}),
         ('{"step": 0, "loss": "0.853"}\n\n{"step": 2000, "metrics": {"loss": 1234.5}}\n', {}),
     ],
 )
@@ -123,6 +125,14 @@ def test_an_ambiguous_number_is_read_as_the_user_says(saved):
         ("\n", "mine.txt: the file is empty"),
         ('{"step": 1, "x": 1}\n{"step": 2, "x"', "line 2: this is not one JSON object on one line"),
         (f'{{"step": 1, "x": {10**400}}}', "line 1: int too large"),
+        ('[{"step": 1, "x": 1}, 2]', "mine.txt: in entry 2, it is not a JSON object"),
+        ('{\n"log_history": [', "neither one JSON document nor"),
+        ("step,loss\n".encode("utf-16"), "--encoding utf-16"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00", "Not a format that I read"),
+        (
+            "Name,State,Created\na,finished,1/2/2026\n",
+            'line 2: "1/2/2026" could have the day or the month first',
+        ),
         ('{"loss": 1}', 'line 1: the line needs a "step"'),
         ('{"trace": "t", "spans": [{"id": "1"}]}', "line 1: spans.0.name: Field required"),
         ('{"evaluation": "e", "example": 1, "inputs": 1}\n' * 2, 'line 2: "e" already has an example "1"'),
@@ -132,3 +142,44 @@ def test_a_fault_is_named_with_its_line(saved, content, message):
     with pytest.raises(BadFile) as raised:
         list(read_records(saved(content)))
     assert message in str(raised.value)
+
+
+def test_a_fractional_epoch_beside_current_steps_is_a_metric(saved):
+    assert points_in(saved('{"current_steps": 10, "loss": 0.9, "epoch": 0.5}')) == [
+        ("mine", "loss", 10, 0.9),
+        ("mine", "epoch", 10, 0.5),
+    ]
+
+
+def test_a_grouped_wandb_chart_is_read_over_its_own_axis(saved):
+    text = "samples,g - _step,g - _step__MIN,g - _step__MAX,g - loss\n30,1,1,1,0.7\n60,1.5,1,2,0.5\n"
+    assert points_in(saved(text)) == [("g", "loss", 30, 0.7), ("g", "loss", 60, 0.5)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"Name","State","Notes","User","Tags","Created","Runtime","Sweep","loss_weight","lr","opt","val_loss"\n'
+        '"a","finished","-","","","2026-01-13T09:00:00.000Z","60","","2","0.1","sgd","0.25"\n',
+        "Runs\n\nNAME;STATE;Created;loss_weight;lr;opt;val_loss\n"
+        "a;Finished;13.01.2026 09:00;2;0,1;sgd;0,25\n",
+        "Start Time,Duration,Run ID,Name,Source Type,User,Status,loss_weight,lr,opt,val_loss\n"
+        "2026-01-13 09:00:00,1.0min,0af3,a,LOCAL,me,FINISHED,2,0.1,sgd,0.25\n",
+        ",run_id,status,start_time,metrics.val_loss,params.lr,params.opt,params.loss_weight,tags.mlflow.runName\n"
+        "0,0af3,FINISHED,2026-01-13 09:00:00+00:00,0.25,0.1,sgd,2,a\n",
+        ",summary,config,name,state,created\n"
+        """0,"{'val_loss': 0.25, '_step': 9}","{'loss_weight': 2, 'lr': 0.1, 'opt': 'sgd'}","""
+        "a,finished,1/13/26 9:00\n",
+    ],
+)
+def test_a_table_of_runs_gives_each_its_config_and_summary(saved, text):
+    [run] = read_records(saved(text))
+    assert (run.name, run.state, run.started_at.isoformat()) == ("a", "finished", "2026-01-13T09:00:00+00:00")
+    assert (run.config, run.summary) == ({"loss_weight": 2, "lr": 0.1, "opt": "sgd"}, {"val_loss": 0.25})
+
+
+def test_two_runs_of_one_name_in_a_table_stay_apart(saved):
+    runs = read_records(
+        saved("Name,State,epoch,Created,Runtime\na,failed,1,2026-01-01,5\na,crashed,2,2026-01-02,5\n")
+    )
+    assert len({run.run for run in runs}) == 2

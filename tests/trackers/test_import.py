@@ -55,7 +55,10 @@ def test_a_long_import_merges_with_the_points_that_a_run_has(server, lab, tmp_pa
 
     done = server.command("import", tmp_path / "long.csv", "--project", "Spirals")
 
-    assert done.stderr == "1 point repeated a step of a metric. The last of each stands.\n"
+    assert done.stderr.splitlines() == [
+        "1 point repeated a step of a metric. The last of each stands.",
+        f'In "long", the import replaced {len(logged.keys() & imported):,} points that had another value.',
+    ]
     found = []
     for start in range(-2000, 142_000, 9000):
         history = lab.history(run, **{"from": start, "to": start + 8999})

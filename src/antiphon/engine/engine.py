@@ -109,6 +109,7 @@ class Engine:
     async def working(self) -> AsyncIterator[None]:
         store = self.store
         await self.agents.adopt_declared()
+        await self.tracking.recording.index_first_release()
         if not store.database.is_shared:
             await self.runner.expire_leases()
         workers: Tasks[object] = Tasks(store)
@@ -143,6 +144,7 @@ class Engine:
         repeat(self._titles.start_waiting, poll, Signal.TITLES)
         repeat(self._deliveries.start_due, poll, Signal.DELIVERIES)
         repeat(self._scheduler.start_due, poll)
+        repeat(self.tracking.recording.mark_crashed_runs, self.settings.run_silence_seconds / 10)
         repeat(self._housekeeping.clear_deleted, chore, Signal.DELETIONS)
         repeat(self._housekeeping.prune, chore)
         repeat(self.attachments.expire, chore)

@@ -1,3 +1,5 @@
+from collections.abc import AsyncIterator
+
 from starlette.requests import Request
 
 
@@ -6,13 +8,16 @@ class BodyTooLarge(Exception):
         super().__init__(f"The request is larger than the limit of {limit:,} bytes.")
 
 
-async def read_body(request: Request, limit: int) -> bytes:
+async def limited_stream(request: Request, limit: int) -> AsyncIterator[bytes]:
     """Refuses as soon as the header or the bytes so far pass the limit."""
     if int(request.headers.get("content-length") or 0) > limit:
         raise BodyTooLarge(limit)
-    body = bytearray()
+    size = 0
     async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
+        if (size := size + len(chunk)) > limit:
             raise BodyTooLarge(limit)
-    return bytes(body)
+        yield chunk
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    return b"".join([chunk async for chunk in limited_stream(request, limit)])

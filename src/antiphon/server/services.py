@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from graphql import GraphQLError
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import JSONResponse
 from starlette.types import Scope
@@ -25,6 +26,7 @@ STATUSES = {
     Code.TOO_LONG.name: 413,
     Code.LIMIT_REACHED.name: 413,
     "REQUEST_TOO_LARGE": 413,
+    "UNSUPPORTED_MEDIA_TYPE": 415,
     "RATE_LIMITED": 429,
     "INTERNAL_SERVER_ERROR": 500,
     Code.UNAVAILABLE.name: 503,
@@ -61,16 +63,18 @@ class Services:
         """The request follows a link from `Links.signed`."""
         return self.engine.links.admits(own_path(request.scope), request.query_params.get("key", ""))
 
-    def error_response(self, error: Exception) -> JSONResponse:
-        """In the shape of GraphQL's errors, so that a client reads both the same way."""
+    def explain(self, error: Exception) -> GraphQLError:
+        """As a client may see it, with a code."""
         if isinstance(error, BodyTooLarge):
             error = Rejected("REQUEST_TOO_LARGE", str(error))
-        first = (
-            error.errors[0]
-            if isinstance(error, Rejected)
-            else explain_exception(error, self.engine.store.database)
-        )
-        return JSONResponse({"errors": [first.formatted]}, STATUSES.get(code_of(first), 400))
+        if isinstance(error, Rejected):
+            return error.errors[0]
+        return explain_exception(error, self.engine.store.database)
+
+    def error_response(self, error: Exception) -> JSONResponse:
+        """In the shape of GraphQL's errors, so that a client reads both the same way."""
+        explained = self.explain(error)
+        return JSONResponse({"errors": [explained.formatted]}, STATUSES.get(code_of(explained), 400))
 
 
 def services_of(request: Request) -> Services:

@@ -6,6 +6,10 @@ from antiphon.settings.section import Section
 class Limits(Section):
     body_bytes: PositiveInt = 2 * 1024 * 1024
     """A GraphQL request's body, or a WebSocket frame."""
+    ingest_bytes: PositiveInt = 32 * 1024 * 1024
+    """A request from wandb, Weave or OpenTelemetry, before and after decompression."""
+    import_bytes: PositiveInt = 2 * 1024**3
+    """The files of one import over HTTP."""
     query_tokens: PositiveInt = 10_000
     """Names and punctuation in one GraphQL document."""
     query_depth: PositiveInt = 20

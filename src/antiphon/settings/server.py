@@ -79,6 +79,8 @@ class Settings(BaseSettings):
     """How long after a node's last sign of life another takes over its turns."""
     poll_seconds: PositiveFloat = 1
     """How often revoked tokens, due automations and abandoned work are looked for."""
+    run_silence_seconds: PositiveFloat = 300
+    """How long a wandb script may stay silent before its run is shown as crashed."""
     keep_events_days: PositiveFloat = 30
     """How long notifications, deletions, firings and deliveries are kept."""
     metrics_token: SecretStr | None = None

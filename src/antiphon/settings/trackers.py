@@ -7,22 +7,26 @@ from antiphon.settings.section import Section
 
 
 class TrackerSettings(Section):
-    kind: Literal["mlflow"] = "mlflow"
+    kind: Literal["mlflow", "wandb"] = "mlflow"
     """What answers at `url`."""
     url: HttpUrl
     """The tracking server's address. Users never see it."""
+    weave_url: HttpUrl | None = None
+    """For `wandb`, the address of Weave's trace server, if it is not the usual one for `url`."""
     username: str | None = None
     """With `password`, for HTTP basic authentication."""
     password: SecretStr | None = None
     """Goes with `username`."""
     token: SecretStr | None = None
-    """A bearer token, in place of `username` and `password`."""
+    """A bearer token, in place of `username` and `password`. For `wandb`, the API key."""
     headers: dict[str, SecretStr] = {}
     """Further headers for every request, such as a proxy's key."""
     users: list[str] = []
     """The names of the users who may attach it to a project. `*` stands for any text."""
     experiments: list[str] = ["*"]
-    """The names of the experiments that they may attach. `*` stands for any text."""
+    """The names of the experiments that they may attach; for `wandb`, `ENTITY/PROJECT`. `*` stands for any
+    text.
+    """
     timeout_seconds: PositiveFloat = 15
     """How long one request may take."""
 
@@ -32,6 +36,8 @@ class TrackerSettings(Section):
             raise ValueError("set both username and password, or neither")
         if self.token and self.username:
             raise ValueError("set either token, or username and password")
+        if self.kind == "wandb" and (self.headers or not self.token):
+            raise ValueError("a `wandb` tracker takes its API key as `token`, and takes no `headers`")
         return self
 
     def admits(self, user_name: str) -> bool:

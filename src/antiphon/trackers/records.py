@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
@@ -19,10 +19,22 @@ from pydantic import (
     model_validator,
 )
 
-from antiphon.trackers.series import LARGEST_STEP
-from antiphon.trackers.values import Example, RunState, Score, Span, Trace, key_of_inputs, strict_json
+from antiphon.trackers.series import LARGEST_STEP, Series
+from antiphon.trackers.values import (
+    Example,
+    LogLine,
+    RunState,
+    Score,
+    Span,
+    Trace,
+    key_of_inputs,
+    strict_json,
+)
 
 LONGEST_NAME = 250
+LONGEST_NOTES = 10_000
+MOST_TAGS = 100
+MOST_SPANS = 10_000
 LARGEST_RECORD_BYTES = 5_000_000
 _DEEPEST_JSON = 64
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
@@ -37,6 +49,11 @@ def checked_name(text: str) -> str:
     if _CONTROL.search(name):
         raise ValueError(f"the name {json.dumps(name)} has a line break or another control character")
     return name
+
+
+def tidy_name(text: object, fallback: str = "unnamed") -> str:
+    """For names from clients that cannot be asked for a better one."""
+    return " ".join(_CONTROL.sub(" ", str(text or "")).split())[:LONGEST_NAME].strip() or fallback
 
 
 def checked_step(step: float) -> int:
@@ -60,19 +77,35 @@ def _checked_json(value: Any) -> Any:
     return strict_json(value)
 
 
+def shallow_json(value: Any, depth: int = _DEEPEST_JSON - 4) -> Any:
+    """For values from clients that cannot be asked for others: what is nested too deeply is cut off."""
+    if isinstance(value, dict | list) and not depth:
+        return "…"
+    if isinstance(value, dict):
+        return {shallow_json(key): shallow_json(inner, depth - 1) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [shallow_json(inner, depth - 1) for inner in value]
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def token_count(value: object) -> int | None:
+    text = str(value).removesuffix(".0")
+    return int(text) if text.isascii() and text.isdecimal() and len(text) < 10 else None
+
+
 def _contents(container: dict[str, Any] | list[Any]) -> Iterable[Any]:
     return container.values() if isinstance(container, dict) else container
 
 
 def _as_state(text: Any) -> Any:
-    """W&B calls a run that stopped reporting "crashed"."""
-    return text.strip().lower().replace("crashed", "failed") if isinstance(text, str) else text
+    return text.strip().lower() if isinstance(text, str) else text
 
 
 Name = Annotated[str, AfterValidator(checked_name)]
 Instant = Annotated[datetime, AfterValidator(_in_utc)]
 Json = Annotated[Any, AfterValidator(_checked_json)]
 JsonObject = Annotated[dict[str, Any], AfterValidator(_checked_json)]
+TokenCount = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 def explain(error: ValidationError) -> str:
@@ -95,13 +128,50 @@ class PointRecord:
 
 
 class RunRecord(_Record):
-    """What is left out stays as it is, and `config` is added to what the run has."""
+    """What is left out stays as it is. `config`, `summary` and `left_out` add to what the run has."""
 
     run: Name
+    """Its key, which is also its name unless it is given another."""
+    name: Name | None = None
     state: Annotated[RunState | None, BeforeValidator(_as_state)] = None
     config: JsonObject = {}
     started_at: Instant | None = None
     ended_at: Instant | None = None
+    tags: list[Name] | None = Field(None, max_length=MOST_TAGS)
+    notes: str | None = Field(None, max_length=LONGEST_NOTES)
+    group: Name | None = None
+    job_type: Name | None = None
+    summary: dict[Name, float] = {}
+    """Final values, for metrics with or without a history."""
+    left_out: list[Name] = []
+
+    def updated(self, later: "RunRecord") -> "RunRecord":
+        added = {
+            "config": self.config | later.config,
+            "summary": self.summary | later.summary,
+            "left_out": sorted({*self.left_out, *later.left_out}),
+        }
+        return self.model_copy(update={name: value for name, value in later if value is not None} | added)
+
+
+@dataclass(slots=True)
+class SeriesRecord:
+    """Many points of one metric at once, for a writer that has them in memory anyway."""
+
+    run: str
+    metric: str
+    series: Series
+
+
+@dataclass(slots=True)
+class Heartbeat:
+    """A live script's sign of life. A run whose heartbeats stop is marked as crashed."""
+
+    run: str
+    client_state: dict[str, Any]
+    """Added to what the script's client is told when it resumes the run."""
+    log: Sequence[LogLine] = ()
+    """A line replaces the one with its number."""
 
 
 class SpanRecord(_Record):
@@ -115,12 +185,22 @@ class SpanRecord(_Record):
     outputs: Json = None
     error: str | None = None
     attributes: JsonObject = {}
+    model: Name | None = None
+    input_tokens: TokenCount | None = None
+    output_tokens: TokenCount | None = None
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:
         if self.started_at and self.ended_at and self.ended_at < self.started_at:
             raise ValueError("the span ends before it starts")
         return self
+
+    @classmethod
+    def from_client(cls, *, ended_at: Any, **values: Any) -> Self:
+        """A machine's clock can be set back during a span, and that must not cost the whole request."""
+        span = cls(**values)
+        end = cls(id=span.id, name=span.name, ended_at=ended_at).ended_at
+        return span.model_copy(update={"ended_at": end and max(end, span.started_at or end)})
 
     def span(self) -> Span:
         shared = self.model_dump(exclude={"id", "parent_id", "ended_at"})
@@ -131,7 +211,7 @@ class SpanRecord(_Record):
 class TraceRecord(_Record):
     trace: Name
     name: Name | None = None
-    spans: list[SpanRecord] = Field(min_length=1, max_length=10_000)
+    spans: list[SpanRecord] = Field(min_length=1, max_length=MOST_SPANS)
 
     @model_validator(mode="after")
     def _has_distinct_spans(self) -> Self:
@@ -144,6 +224,26 @@ class TraceRecord(_Record):
         start = min((span.started_at for span in self.spans if span.started_at), default=None)
         end = max((span.ended_at for span in self.spans if span.ended_at), default=None)
         return Trace(self.trace, self.name or root.name, start, _milliseconds(start, end), bool(root.error))
+
+
+class AddedSpans(TraceRecord):
+    """Spans that join their trace, where a `TraceRecord` replaces it. One replaces the span with its id."""
+
+    spans: list[SpanRecord]
+
+
+def spans_by_trace(spans: Iterable[tuple[str, SpanRecord]]) -> list[AddedSpans]:
+    traces: dict[str, dict[str, SpanRecord]] = {}
+    for trace, span in spans:
+        traces.setdefault(trace, {})[span.id] = span
+    return [AddedSpans(trace=trace, spans=list(by_id.values())) for trace, by_id in traces.items()]
+
+
+class EvaluationRecord(_Record):
+    """Gives an evaluation a name other than its key."""
+
+    evaluation: Name
+    name: Name
 
 
 class ExampleRecord(_Record):
@@ -174,6 +274,13 @@ class ExampleRecord(_Record):
         return Example(self.key, self.inputs, self.expected, self.prediction, scores, self.trace)
 
 
+class TrialRecord(ExampleRecord):
+    """An example that may be one of several trials of the same inputs, which come in separate requests."""
+
+    trial: Name
+    """Tells another trial from this one sent again."""
+
+
 class ExampleKeys:
     """Repeated trials of the same inputs, given together, are examples of their own."""
 
@@ -189,7 +296,7 @@ class ExampleKeys:
         return record.model_copy(update={"example": f"{record.key}-{self._seen[identity]}"})
 
 
-Record = PointRecord | RunRecord | TraceRecord | ExampleRecord
+Record = PointRecord | SeriesRecord | RunRecord | Heartbeat | TraceRecord | EvaluationRecord | ExampleRecord
 
 
 def _milliseconds(start: datetime | None, end: datetime | None) -> float | None:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,13 @@ class StepRange:
 
     first: int | None = None
     last: int | None = None
+
+
+class Overlap(NamedTuple):
+    """Counts of the steps that two series share."""
+
+    same: int
+    differing: int
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,6 +68,14 @@ class Series:
         is_last = np.ones(len(self), dtype=np.bool_)
         is_last[:-1] = self.steps[1:] != self.steps[:-1]
         return self[is_last]
+
+    def compared_with(self, other: "Series") -> "Overlap":
+        """Neither may have a step twice."""
+        if not (self and other) or self.steps[-1] < other.steps[0]:
+            return Overlap(0, 0)
+        _, ours, theirs = np.intersect1d(self.steps, other.steps, assume_unique=True, return_indices=True)
+        is_same = np.isclose(self.values[ours], other.values[theirs], rtol=0, atol=0, equal_nan=True)
+        return Overlap(same := int(is_same.sum()), len(ours) - same)
 
     def values_with_gaps(self) -> list[float | None]:
         return [finite_or_none(value) for value in self.values.tolist()]

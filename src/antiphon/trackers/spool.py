@@ -3,9 +3,20 @@
 import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from antiphon.trackers.records import ExampleRecord, PointRecord, Record, RunRecord, TraceRecord
+from antiphon.trackers.records import (
+    EvaluationRecord,
+    ExampleRecord,
+    Heartbeat,
+    PointRecord,
+    Record,
+    RunRecord,
+    SeriesRecord,
+    TraceRecord,
+    TrialRecord,
+)
 from antiphon.trackers.series import Series
 
 # They bound how long one write keeps the server's other writes waiting.
@@ -15,7 +26,6 @@ MOST_RECORD_BYTES = 200_000_000
 
 _POINTS_A_FLUSH = 10_000
 _TABLES = """
-    PRAGMA journal_mode = OFF;
     CREATE TABLE point (series, step, value, PRIMARY KEY (series, step)) WITHOUT ROWID;
     CREATE TABLE entry (section, key, content, UNIQUE (section, key));
     CREATE INDEX by_section ON entry (section);
@@ -36,35 +46,69 @@ class Tally(NamedTuple):
 class Spool:
     """Of two points at one step of a metric, or two traces or examples with one key, the later stands."""
 
-    def __init__(self) -> None:
-        # With no name, SQLite makes a private file when its cache is full, and deletes it at the end.
-        self._database = sqlite3.connect("")
+    def __init__(self, path: Path | None = None) -> None:
+        """With a `path`, it can be pickled and opened again by another process."""
+        self._path = path
+        self._connect()
         self._database.executescript(_TABLES)
         self._unwritten: list[tuple[int, int, float]] = []
-        self._series: dict[str, dict[str, int]] = {}
+        self._series: dict[str, dict[str, int | Series]] = {}
         self._records = self._record_bytes = 0
         self.runs: dict[str, RunRecord] = {}
-        self.evaluations: dict[str, None] = {}
+        self.heartbeats: dict[str, Heartbeat] = {}
+        self.origins: dict[str, str] = {}
+        """For a run that is named after its file, what identifies that file."""
+        self.evaluations: dict[str, str | None] = {}
+        """Their keys, each with its name if one was given."""
         self._points = self._keyed = 0
+
+    def _connect(self) -> None:
+        # With no name, SQLite makes a private file when its cache is full, and deletes it at the end.
+        self._database = sqlite3.connect(self._path or "", check_same_thread=False)
+        self._database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._flush()
+        self._database.commit()
+        return vars(self) | {"_database": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._connect()
 
     def close(self) -> None:
         self._database.close()
 
     def add(self, record: Record) -> None:
         """Raises ValueError once there is too much."""
-        if isinstance(record, PointRecord):
-            self._add_point(record)
-        elif isinstance(record, RunRecord):
-            known = self._run(record.run)
-            given = record.model_dump(exclude_none=True) | {"config": known.config | record.config}
-            self.runs[record.run] = known.model_copy(update=given)
-        elif isinstance(record, TraceRecord):
-            self._keyed += 1
-            self._count_record(self.put("traces", record, record.trace))
-        else:
-            self._keyed += 1
-            self.evaluations[record.evaluation] = None
-            self._count_record(self.put(f"examples {record.evaluation}", record, record.key))
+        match record:
+            case PointRecord():
+                self._add_point(record)
+            case SeriesRecord():
+                self._run(record.run)
+                self._count_record(0)
+                self._series.setdefault(record.run, {})[record.metric] = record.series.last_of_each_step()
+            case RunRecord():
+                self.runs[record.run] = self._run(record.run).updated(record)
+            case Heartbeat():
+                self._run(record.run)
+                self.heartbeats[record.run] = record
+            case TraceRecord():
+                self._keyed += 1
+                self._count_record(self.put("traces", record, record.trace))
+            case EvaluationRecord():
+                self.evaluations[record.evaluation] = record.name
+            case ExampleRecord():
+                self._keyed += 1
+                self.evaluations.setdefault(record.evaluation)
+                key = record.trial if isinstance(record, TrialRecord) else record.key
+                self._count_record(self.put(f"examples {record.evaluation}", record, key))
+
+    def move_run(self, key: str, new_key: str) -> None:
+        """If there is a run with the new key, the two must share no metric."""
+        moved = self.runs.pop(key).model_copy(update={"run": new_key})
+        self.runs[new_key] = self.runs[new_key].updated(moved) if new_key in self.runs else moved
+        self._series.setdefault(new_key, {}).update(self._series.pop(key, {}))
 
     def tally(self) -> Tally:
         self._flush()
@@ -75,15 +119,19 @@ class Spool:
         return self._series.get(run, ())
 
     def history(self, run: str, metric: str, page_size: int) -> Iterator[Series]:
+        series = self._series[run][metric]
+        if isinstance(series, Series):
+            yield from (series[start : start + page_size] for start in range(0, len(series), page_size))
+            return
         self._flush()
         query = "SELECT step, value FROM point WHERE series = ? ORDER BY step"
-        rows = self._database.execute(query, [self._series[run][metric]])
+        rows = self._database.execute(query, [series])
         while page := rows.fetchmany(page_size):
             # SQLite keeps NaN as NULL, and numpy reads None as NaN.
             yield Series.of([step for step, _ in page], [value for _, value in page])
 
-    def trace_records(self) -> Iterator[TraceRecord]:
-        return (record for batch in self.batches("traces") for record in batch)
+    def trace_records(self) -> Iterator[list[TraceRecord]]:
+        return self.batches("traces")
 
     def example_records(self, evaluation: str) -> Iterator[list[ExampleRecord]]:
         return self.batches(f"examples {evaluation}")
@@ -113,6 +161,7 @@ class Spool:
             self._run(point.run)
             self._count_record(0)
             series = self._series.setdefault(point.run, {})[point.metric] = self._records
+        assert isinstance(series, int), "a metric comes either as points or as a series"
         self._unwritten.append((series, point.step, point.value))
         self._points += 1
         if self._points > MOST_POINTS:

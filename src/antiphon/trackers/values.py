@@ -11,6 +11,9 @@ from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
+SYSTEM_PREFIX = "system/"
+"""Starts the names of a machine's own metrics, such as its memory, as it does in MLflow."""
+
 
 @dataclass(frozen=True, slots=True)
 class Page(Generic[T]):
@@ -24,6 +27,7 @@ class RunState(StrEnum):
     FINISHED = "finished"
     FAILED = "failed"
     KILLED = "killed"
+    CRASHED = "crashed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,21 @@ class Run:
     config: Mapping[str, Any] = field(default_factory=dict)
     summary: Mapping[str, Point] = field(default_factory=dict)
     """The last point of each metric."""
+    tags: Sequence[str] = ()
+    notes: str | None = None
+    group: str | None = None
+    job_type: str | None = None
+    left_out: Sequence[str] = ()
+    """The kinds of thing that its script logged, and that the tracker does not keep."""
+
+
+@dataclass(frozen=True, slots=True)
+class LogLine:
+    """One line of a run's console output."""
+
+    number: int
+    text: str
+    is_error: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +85,9 @@ class Span:
     outputs: Any = None
     error: str | None = None
     attributes: Mapping[str, Any] = field(default_factory=dict)
+    model: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from antiphon.cli.demo import mcp_server
 from tests.production.formats.readings import EXTRAS, LISTS, SEARCH, TRACKED, WEBHOOKS
 from tests.support import documents
 from tests.support.waiting import eventually
+from tests.support.wandb_wire import history, start_run
 from tests.trackers.lab import upload
 
 TRIGGERS = [
@@ -91,6 +92,13 @@ def _track(ada, project):
     examples = [{"key": "e", "inputs": "2+2", "prediction": "4", "scores": {"exact": 1}, "traceKey": "t"}]
     logged = ada.do("logEvaluation", "evaluation { id }", projectId=project, name="sums", examples=examples)
     evaluation = logged["evaluation"]["id"]
+    lines = history({"loss": 2})
+    lines["files"]["output.log"] = {"offset": 0, "content": ["Epoch 1"]}
+    ada.http.post(
+        start_run(ada, project, "live", tags=["x"]), json=lines | {"complete": True}
+    ).raise_for_status()
+    table = {"table": {"project_id": f"ada/{project}", "rows": [{"q": 1}]}}
+    ada.http.post("/wandb/traces/table/create", json=table).raise_for_status()
     return [
         {"runId": run},
         {"panel": {"title": "Loss", "metrics": ["loss"], "runIds": [run], "firstStep": 2}},

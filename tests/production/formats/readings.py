@@ -19,7 +19,7 @@ WEBHOOKS = """{ viewer { webhooks { nodes {
 } } } }"""
 TRACKED = """query ($project: ID!) {
     runs(projectId: $project) { nodes {
-        id name state config startedAt endedAt summary { metric step value }
+        id name state config startedAt endedAt summary { metric step value } tags log { text }
         history(metric: "loss") { steps values }
     } }
     traces(projectId: $project) { nodes {

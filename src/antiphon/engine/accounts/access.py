@@ -15,7 +15,7 @@ from tortoise.queryset import QuerySet
 
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import locked
-from antiphon.engine.storage.finding import find
+from antiphon.engine.storage.finding import find, find_all
 from antiphon.models.accounts import User
 from antiphon.models.agents import Agent
 from antiphon.models.attachments import Attachment, Image
@@ -91,6 +91,10 @@ async def joined_project(user: User, project_id: UUID, *, lock: bool = False) ->
         # A statement of its own: one that waited for the lock would not see that the user was just removed.
         await locked(Project.filter(id=project_id)).only("id")
     return await require(Project, user.id, project_id, "projectId")
+
+
+async def members_of(project_id: UUID) -> set[UUID]:
+    return {row.user_id for row in await find_all(Membership, project_id=project_id)}
 
 
 async def owned_project(user: User, project_id: UUID, *, lock: bool = False) -> Project:

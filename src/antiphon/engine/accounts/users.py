@@ -62,7 +62,7 @@ class Accounts(Service):
     ) -> str:
         """Makes the user if new. The token itself is not kept."""
         name = valid_name(user_name, "user")
-        secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
+        secret = TOKEN_PREFIX + secrets.token_hex(32)  # wandb refuses most keys that hold a dash.
         async with self.store.transaction():
             await User.bulk_create([User(name=name)], ignore_conflicts=True)
             user = await User.get(name=name)

@@ -55,6 +55,14 @@ class ResyncRequired(Event):
     pass
 
 
+@dataclass(slots=True)
+class TrackerChanged(Event):
+    project_id: UUID
+    runs: bool
+    traces: bool
+    evaluations: bool
+
+
 @dataclass(frozen=True, slots=True)
 class Batch:
     """All that a stream holds after the sequence `start`, up to and including `end`."""

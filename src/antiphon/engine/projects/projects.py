@@ -17,12 +17,16 @@ from antiphon.models.projects import Membership, Project
 class Projects(Service):
     @command
     async def create(self, user: User, name: str, context: str) -> Project:
-        name, context = valid_name(name), bounded(context, self.limits.context_characters, "context")
         async with self.store.transaction():
             await access.lock_user(user.id)
-            await self.check_room(Project.filter(owner_id=user.id), "projects of your own")
-            project = await Project.create(owner_id=user.id, name=name, context=context)
-            await Membership.create(project_id=project.id, user_id=user.id)
+            return await self.add(user, name, context)
+
+    async def add(self, user: User, name: str, context: str) -> Project:
+        """Inside a transaction that has locked the user."""
+        name, context = valid_name(name), bounded(context, self.limits.context_characters, "context")
+        await self.check_room(Project.filter(owner_id=user.id), "projects of your own")
+        project = await Project.create(owner_id=user.id, name=name, context=context)
+        await Membership.create(project_id=project.id, user_id=user.id)
         return project
 
     @command

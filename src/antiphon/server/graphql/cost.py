@@ -31,6 +31,8 @@ HEAVY = {
     "searchRuns": 200,
     "history": 300,
     "spans": 100,
+    "log": 300,
+    "totalCount": 100,
     "examples": 100,
     "vegaLite": 100,
 }

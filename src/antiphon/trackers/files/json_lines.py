@@ -1,39 +1,74 @@
-"""JSON Lines. Each line is a row of metrics, a run, a trace or an evaluation's example."""
+"""JSON Lines, or one JSON list. Each entry is a row of metrics, a run, a trace or an evaluation's example."""
 
 from collections.abc import Iterator
 from contextlib import closing
 from functools import lru_cache, partial
 from typing import Any
 
+from pydantic import ValidationError
 from pydantic_core import from_json
 
 from antiphon.trackers.files.layout import ValueColumn, step_column, value_columns
 from antiphon.trackers.files.rows import Cell, PointReader
 from antiphon.trackers.files.source import Source
-from antiphon.trackers.records import ExampleKeys, ExampleRecord, Record, RunRecord, TraceRecord
+from antiphon.trackers.records import ExampleKeys, ExampleRecord, Record, RunRecord, TraceRecord, explain
+
+LARGEST_DOCUMENT_BYTES = 100_000_000
 
 
 def read_json_lines(source: Source) -> Iterator[Record]:
+    with closing(source.lines()) as lines:
+        yield from _records(source, (_parsed(line) for line in lines if line.strip()))
+
+
+def read_json_document(source: Source) -> Iterator[Record]:
+    """A list of entries, or the `trainer_state.json` of Hugging Face's trainer."""
+    if (size := source.path.stat().st_size) > LARGEST_DOCUMENT_BYTES:
+        raise ValueError(f"a JSON document can have {LARGEST_DOCUMENT_BYTES:,} bytes. Save it as JSON Lines")
+    try:
+        document = from_json(source.path.read_text(encoding=source.options.encoding))
+    except ValueError as error:
+        raise ValueError(
+            f"this is neither one JSON document nor one JSON object on each line: {error}"
+        ) from None
+    source.on_progress(size)
+    entries = document.get("log_history", [document]) if isinstance(document, dict) else document
+    if not isinstance(entries, list):
+        raise ValueError("this JSON holds no list of rows")
+    number = 0
+
+    def objects() -> Iterator[dict[str, Any]]:
+        nonlocal number
+        for entry in entries:
+            number += 1
+            if not isinstance(entry, dict):
+                raise ValueError("it is not a JSON object")
+            yield entry
+
+    try:
+        yield from _records(source, objects())
+    except ValueError as error:
+        cause = explain(error) if isinstance(error, ValidationError) else str(error)
+        raise ValueError(f"in entry {number}, {cause}" if entries != [document] else cause) from None
+
+
+def _records(source: Source, entries: Iterator[dict[str, Any]]) -> Iterator[Record]:
     reader = PointReader(source, ".")
     columns_of = lru_cache(maxsize=256)(partial(_columns, source))
     keys = ExampleKeys()
-    with closing(source.lines()) as lines:
-        for line in lines:
-            if not line.strip():
-                continue
-            fields = _parsed(line)
-            if isinstance(fields.get("spans"), list):
-                yield TraceRecord.model_validate(fields)
-            elif isinstance(fields.get("evaluation"), str):
-                yield keys.told_apart(ExampleRecord.model_validate(fields))
-            elif "run" in fields and fields.keys() <= RunRecord.model_fields.keys():
-                yield RunRecord.model_validate(fields)
-            else:
-                if isinstance(config := fields.get("config"), dict):
-                    del fields["config"]
-                    yield RunRecord(run=fields.get("run", source.default_run), config=config)
-                cells = dict(_cells(fields))
-                yield from reader.points(columns_of(tuple(cells)), list(cells.values()))
+    for fields in entries:
+        if isinstance(fields.get("spans"), list):
+            yield TraceRecord.model_validate(fields)
+        elif isinstance(fields.get("evaluation"), str):
+            yield keys.told_apart(ExampleRecord.model_validate(fields))
+        elif "run" in fields and fields.keys() <= RunRecord.model_fields.keys():
+            yield RunRecord.model_validate(fields)
+        else:
+            if isinstance(config := fields.get("config"), dict):
+                del fields["config"]
+                yield RunRecord(run=fields.get("run", source.default_run), config=config)
+            cells = dict(_cells(fields))
+            yield from reader.points(columns_of(tuple(cells)), list(cells.values()))
     reader.finish()
 
 

@@ -8,7 +8,10 @@ from antiphon.trackers.files.source import Source
 from antiphon.trackers.records import checked_name
 
 # Best first: a table with both `epoch` and `step` is indexed by its steps.
-_STEP = ("step", "globalstep", "trainerglobalstep", "trainglobalstep", "steps", "iteration", "iter", "epoch")
+_STEP = (
+    *("step", "globalstep", "trainerglobalstep", "trainglobalstep", "steps", "iteration", "iter"),
+    *("currentsteps", "currentstep", "epoch"),
+)
 _RUN = ("run", "runname", "dirname", "runid")
 _METRIC = ("metric", "metricname", "tag", "key", "name")
 _CLOCK = ("walltime", "timestamp", "runtime", "date", "datetime", "unnamed0")
@@ -41,12 +44,19 @@ def is_header(cells: Sequence[str], chosen_step: str | None) -> bool:
     return has_step and sum(map(bool, cells)) > 1
 
 
-def value_columns(header: Sequence[str], source: Source) -> list[ValueColumn]:
+def own_step_columns(header: Sequence[str], chosen_step: str | None) -> list[int]:
+    """Those of a W&B chart whose x axis is not the step."""
+    has_step = step_column(header, chosen_step) is not None
+    return [] if has_step else [index for index, heading in enumerate(header) if heading.endswith(" - _step")]
+
+
+def value_columns(header: Sequence[str], source: Source, *, is_over_first: bool = False) -> list[ValueColumn]:
+    """With `is_over_first`, the first column holds the steps."""
     named = [heading for heading in header if heading]
     if len(set(named)) < len(named):
         repeated = next(heading for heading in named if named.count(heading) > 1)
         raise ValueError(f'two columns are called "{repeated}"')
-    step = step_column(header, source.options.step_column)
+    step = 0 if is_over_first else step_column(header, source.options.step_column)
     others = [heading for index, heading in enumerate(header) if heading and index != step]
     has_bands = any(heading.upper().endswith("__MIN") for heading in header)
     if step is None or has_bands or all(_WANDB_COLUMN.fullmatch(heading) for heading in others):

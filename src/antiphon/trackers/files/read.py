@@ -1,30 +1,32 @@
+"""Choosing the reader for one file."""
+
 import csv
-from collections.abc import Generator
-from contextlib import closing
+import re
+from collections.abc import Generator, Iterator
 
+import yaml
 from pydantic import ValidationError
+from pydantic_core import from_json, to_json
 
-from antiphon.trackers.files.json_lines import read_json_lines
-from antiphon.trackers.files.source import Source
+from antiphon.trackers.files.json_lines import read_json_document, read_json_lines
+from antiphon.trackers.files.source import ReadOptions, Source
 from antiphon.trackers.files.tables import read_table
-from antiphon.trackers.records import Record, explain
-from antiphon.trackers.spool import Spool
+from antiphon.trackers.files.tensorboard import is_event_file, read_events
+from antiphon.trackers.records import Record, RunRecord, explain
+
+FORMATS = (
+    "TensorBoard event files, CSV, JSON Lines, a JSON list of rows, trainer_state.json, hparams.yaml, "
+    "and the CSV exports of W&B and MLflow"
+)
+_STARTS_A_LIST = re.compile(r"\[\s*(\{|\]|$)")
+_LARGEST_HPARAMS_BYTES = 1_000_000
 
 
-def read_into(spool: Spool, source: Source) -> None:
-    with closing(read_records(source)) as records:
-        try:
-            for record in records:
-                spool.add(record)
-        except ValueError as error:
-            raise source.fault(str(error)) from error
-
-
-def read_records(source: Source) -> Generator[Record]:
+def read_records(source: Source, *, holds_only_results: bool = False) -> Generator[Record]:
     """Everything in the file, in order. Raises `BadFile` at the first fault."""
     is_empty = True
     try:
-        for record in read_json_lines(source) if _is_json(source) else read_table(source):
+        for record in _reader(source, holds_only_results):
             is_empty = False
             yield record
     except ValidationError as error:
@@ -40,14 +42,63 @@ def read_records(source: Source) -> Generator[Record]:
         raise source.fault(" ".join(["there is nothing to import in it.", *source.notes]))
 
 
-def _is_json(source: Source) -> bool:
-    if source.path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+def _reader(source: Source, holds_only_results: bool) -> Iterator[Record]:
+    suffix = source.name.suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
         raise ValueError("this is a workbook. Save the sheet as CSV UTF-8")
+    if suffix == ".wandb":
+        raise ValueError(
+            "this is wandb's own log. Send it with `wandb sync`, with WANDB_BASE_URL set to Antiphon"
+        )
     if not source.path.is_file() and source.path.exists():
-        raise ValueError("this is not a regular file. Name the files themselves")
-    with closing(source.lines(is_a_look_ahead=True)) as lines:
-        first = next((line.lstrip() for line in lines if line.strip()), None)
-    source.line = 0
+        raise ValueError("this is not a regular file")
+    with source.path.open("rb") as file:
+        start = file.read(4096)
+    if is_event_file(start):
+        return read_events(source, holds_only_results=holds_only_results)
+    if source.options.encoding == ReadOptions().encoding and _is_binary(start):
+        raise ValueError(f"Not a format that I read. The formats are: {FORMATS}")
+    if source.name.name == "hparams.yaml":
+        return _read_hparams(source)
+    with source.path.open(encoding=source.options.encoding, errors="replace") as text:
+        first = next(
+            (line.strip() for line in iter(lambda: text.readline(1_000_000), "") if line.strip()), None
+        )
     if first is None:
         raise ValueError("the file is empty")
-    return first.startswith("{") or source.path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+    if _STARTS_A_LIST.match(first) or (first.startswith("{") and _starts_a_document(first, suffix)):
+        return read_json_document(source)
+    is_json = first.startswith("{") or suffix in (".jsonl", ".ndjson", ".json")
+    return read_json_lines(source) if is_json else read_table(source)
+
+
+def _is_binary(start: bytes) -> bool:
+    """UTF-16 is full of NULs too, but gets advice about encodings."""
+    is_utf16 = start.startswith((b"\xff\xfe", b"\xfe\xff")) or re.match(
+        rb"(\0[\t-~]){8}|([\t-~]\0){8}", start
+    )
+    return not is_utf16 and bool(re.search(rb"[\0-\x08\x0e-\x19]", start) or start.startswith(b"%PDF-"))
+
+
+def _starts_a_document(first_line: str, suffix: str) -> bool:
+    try:
+        return "log_history" in from_json(first_line)
+    except ValueError:
+        return suffix not in (".jsonl", ".ndjson") and (suffix == ".json" or len(first_line) < 1_000_000)
+
+
+def _read_hparams(source: Source) -> Iterator[Record]:
+    """PyTorch Lightning writes it beside its metrics."""
+    if source.path.stat().st_size > _LARGEST_HPARAMS_BYTES:
+        raise ValueError(f"it is larger than {_LARGEST_HPARAMS_BYTES:,} bytes")
+    text = source.path.read_text(encoding=source.options.encoding)
+    try:
+        # A few lines of aliases can stand for gigabytes.
+        has_aliases = any(isinstance(each, yaml.AliasEvent) for each in yaml.parse(text))
+        config = None if has_aliases else yaml.safe_load(text)
+    except yaml.YAMLError:
+        config = None
+    if not isinstance(config, dict):
+        raise ValueError("it is not plain YAML, without aliases or Python objects")
+    if config:
+        yield RunRecord(run=source.default_run, config=from_json(to_json(config, serialize_unknown=True)))

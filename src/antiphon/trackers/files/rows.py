@@ -36,7 +36,8 @@ class PointReader:
 
     def finish(self) -> None:
         for heading, (line, cause) in self._first_text.items():
-            self._source.notes.append(f'"{heading}" was left out: on line {line}, {cause}.')
+            where = f"on line {line}, " if line else ""
+            self._source.notes.append(f'"{heading}" was left out: {where}{cause}.')
 
     def _value(self, heading: str, cell: Cell) -> float | None:
         try:

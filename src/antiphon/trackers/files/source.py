@@ -1,9 +1,10 @@
 """One file to import: its lines, what the user said about it, and what to tell them."""
 
+import codecs
 import re
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from antiphon.trackers.records import LARGEST_RECORD_BYTES
 
@@ -26,6 +27,15 @@ class ReadOptions:
     encoding: str = "utf-8-sig"
 
 
+def known_encoding(name: str | None) -> str:
+    """Raises `BadFile` for an unknown one. UTF-8 may start with a byte-order mark."""
+    try:
+        "".encode(name or "utf-8")
+    except (LookupError, ValueError):
+        raise BadFile(f'There is no encoding called "{name}".') from None
+    return name if name and codecs.lookup(name).name != "utf-8" else "utf-8-sig"
+
+
 @dataclass(slots=True)
 class Source:
     path: Path
@@ -35,6 +45,16 @@ class Source:
     """The last line that was read."""
     notes: list[str] = field(default_factory=list)
     """What was left out, and why."""
+    shown: str | None = None
+    """What to call it, if `path` is only a copy."""
+    own_run: str | None = None
+    """The run for rows that name none, in place of one that is named after the file."""
+    former_keys: dict[str, str] = field(default_factory=dict)
+    """For runs that this release knows by another key than the first release did."""
+
+    @property
+    def name(self) -> PurePath:
+        return PurePath(self.shown or self.path)
 
     def lines(self, *, is_a_look_ahead: bool = False) -> Generator[str]:
         self.line = unreported = 0
@@ -58,14 +78,14 @@ class Source:
 
     @property
     def default_run(self) -> str:
-        named = _TENSORBOARD_NAME.fullmatch(self.path.stem)
-        return self.options.run or (named["run"] if named else self.path.stem)
+        named = _TENSORBOARD_NAME.fullmatch(self.name.stem)
+        return self.options.run or (named["run"] if named else self.own_run or self.name.stem)
 
     @property
     def default_metric(self) -> str | None:
-        named = _TENSORBOARD_NAME.fullmatch(self.path.stem)
+        named = _TENSORBOARD_NAME.fullmatch(self.name.stem)
         return self.options.metric or (named["metric"] if named else None)
 
     def fault(self, cause: str) -> BadFile:
-        where = f"{self.path}, line {self.line}" if self.line else self.path
+        where = f"{self.name}, line {self.line}" if self.line else self.name
         return BadFile(f"{where}: {cause.rstrip('.')}.")

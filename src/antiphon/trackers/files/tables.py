@@ -1,26 +1,66 @@
 """CSV, with any common separator, and with whatever a spreadsheet put above the header."""
 
 import csv
-from collections.abc import Generator, Iterator
+import re
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from itertools import islice
 
-from antiphon.trackers.files.layout import is_header, value_columns
+from antiphon.trackers.files.layout import is_header, own_step_columns, value_columns
 from antiphon.trackers.files.numbers import decimal_mark
 from antiphon.trackers.files.rows import PointReader
+from antiphon.trackers.files.runs_table import RunsTable, is_runs_header
 from antiphon.trackers.files.source import Source
-from antiphon.trackers.records import PointRecord
+from antiphon.trackers.records import Record
 
 _SEPARATORS = ",;\t|"
 _TOTALS = ("total", "totals", "grand total", "sum", "average")
 _ROWS_ABOVE_HEADER = 50
 _ROWS_THAT_SHOW_DECIMALS = 2000
+# Not "1,200" or "1.200", which may be whole numbers with their digits grouped.
+_FRACTIONAL = re.compile(r"\d+[.,](?!\d{3}$)\d*[1-9]\d*|(0|\d{4,})[.,]\d*[1-9]\d*")
+
+Header = tuple[str, int, list[str], int]
+"""The separator, the number of rows above the header, its cells, and its line."""
 
 
-def read_table(source: Source) -> Iterator[PointRecord]:
-    separator, rows_above, header, header_line = _find_header(source)
+def read_table(source: Source) -> Iterator[Record]:
+    if table_of_runs := _first_header(
+        source, partial(is_runs_header, chosen_step=source.options.step_column)
+    ):
+        return _read_runs(source, *table_of_runs)
+    return _read_points(source, *_find_header(source))
+
+
+def _read_runs(
+    source: Source, separator: str, rows_above: int, header: list[str], _: int
+) -> Iterator[Record]:
+    def body(*, is_a_look_ahead: bool) -> Iterator[list[str]]:
+        with closing(_rows(source, separator, is_a_look_ahead=is_a_look_ahead)) as rows:
+            filled = (row for row in islice(rows, rows_above + 1, None) if any(row) and row != header)
+            yield from filled if is_a_look_ahead else _without_totals(filled, source)
+
+    table = RunsTable(source, header, body(is_a_look_ahead=True), "." if separator == "," else None)
+    yield from map(table.run, body(is_a_look_ahead=False))
+
+
+def _read_points(
+    source: Source, separator: str, rows_above: int, header: list[str], header_line: int
+) -> Iterator[Record]:
+    is_grouped = False
+    if own_steps := own_step_columns(header, source.options.step_column):
+        # A group's step is the mean of its runs' steps, so only the chart's own x axis can serve.
+        with closing(_rows(source, separator, is_a_look_ahead=True)) as rows:
+            steps = (
+                row[index]
+                for row in islice(rows, rows_above + 1, None)
+                for index in own_steps
+                if index < len(row)
+            )
+            is_grouped = any(map(_FRACTIONAL.fullmatch, steps))
     source.line = header_line
-    columns = value_columns(header, source)
+    columns = value_columns(header, source, is_over_first=is_grouped)
     with closing(_rows(source, separator, is_a_look_ahead=True)) as rows:
         sample = islice(rows, rows_above + 1, rows_above + _ROWS_THAT_SHOW_DECIMALS)
         numeric = {index for column in columns for index in (column.index, column.step)}
@@ -40,15 +80,20 @@ def read_table(source: Source) -> Iterator[PointRecord]:
     reader.finish()
 
 
-def _find_header(source: Source) -> tuple[str, int, list[str], int]:
-    """The first row that has a column of steps, under the separator that splits it the most."""
+def _first_header(source: Source, fits: Callable[[list[str]], bool]) -> Header | None:
+    """The first row that fits, under the separator that splits it the most."""
     found = []
     for separator in _SEPARATORS:
         with closing(_rows(source, separator, is_a_look_ahead=True)) as rows, suppress(csv.Error):
             for number, row in enumerate(islice(rows, _ROWS_ABOVE_HEADER)):
-                if is_header(row, source.options.step_column):
+                if fits(row):
                     found.append((separator, number, row, source.line))
                     break
+    return max(found, key=lambda each: len(each[2]), default=None)
+
+
+def _find_header(source: Source) -> Header:
+    found = _first_header(source, partial(is_header, chosen_step=source.options.step_column))
     if not found:
         source.line = 0
         wanted = (
@@ -58,7 +103,7 @@ def _find_header(source: Source) -> tuple[str, int, list[str], int]:
             f"no header has a column called {wanted} beside a column of values. "
             "Name the column of steps with --step-column"
         )
-    return max(found, key=lambda each: len(each[2]))
+    return found
 
 
 def _without_totals(rows: Iterator[list[str]], source: Source) -> Iterator[list[str]]:

@@ -27,6 +27,7 @@ def run(found: Json) -> Run:
     state = _STATES.get(info.get("status"), RunState.RUNNING)
     # A run that was resumed keeps the time of its earlier end.
     ended_at = info.get("end_time") if state is not RunState.RUNNING else None
+    tags = {tag["key"]: tag.get("value", "") for tag in data.get("tags", ())}
     return Run(
         key=info["run_id"],
         name=info.get("run_name") or info["run_id"],
@@ -35,6 +36,11 @@ def run(found: Json) -> Run:
         ended_at=_instant(ended_at, 1e3) if ended_at else None,
         config={param["key"]: param.get("value", "") for param in data.get("params", ())},
         summary={metric["key"]: point(metric) for metric in data.get("metrics", ())},
+        tags=[
+            f"{key}={value}" if value else key for key, value in tags.items() if not key.startswith("mlflow.")
+        ],
+        notes=tags.get("mlflow.note.content"),
+        group=tags.get("mlflow.parentRunId"),
     )
 
 

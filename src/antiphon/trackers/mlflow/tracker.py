@@ -9,8 +9,9 @@ from antiphon.trackers.mlflow import decode
 from antiphon.trackers.mlflow.api import Json, MlflowApi
 from antiphon.trackers.mlflow.examples import examples_of
 from antiphon.trackers.mlflow.history import points_after
-from antiphon.trackers.mlflow.recent import Recent
 from antiphon.trackers.picker import NameIndex
+from antiphon.trackers.recent import Recent
+from antiphon.trackers.scanning import Scanner, page_of
 from antiphon.trackers.series import Series, StepRange
 from antiphon.trackers.tracker import offset_of, read_pages
 from antiphon.trackers.values import Evaluation, Example, Page, Run, Span, Trace
@@ -39,6 +40,7 @@ class MlflowTracker:
         self._api = api
         self._experiment_id = experiment_id
         self._points_a_page = points_a_page
+        self.finder = Scanner(self)
         self._all_names = Recent(partial(self._names, _MOST_RUNS), seconds=300)
         self._newest_names = Recent(partial(self._names, 100), seconds=2)
         self._index = lru_cache(maxsize=1)(_index_of)
@@ -104,10 +106,7 @@ class MlflowTracker:
         return decode.evaluation(runs[0]) if runs else None
 
     async def examples(self, evaluation_key: str, first: int, after: str | None = None) -> Page[Example]:
-        start = offset_of(after)
-        examples = list((await self._examples(evaluation_key).get()).values())
-        stop = start + first
-        return Page(examples[start:stop], str(stop) if stop < len(examples) else None)
+        return page_of(list((await self._examples(evaluation_key).get()).values()), first, after)
 
     async def example(self, evaluation_key: str, key: str) -> Example | None:
         return (await self._examples(evaluation_key).get()).get(key)

@@ -13,8 +13,8 @@ from antiphon.trackers.values import Run, RunState
 LOOK_BACK = timedelta(minutes=10)
 OUTCOMES = {
     "finished": {RunState.FINISHED},
-    "failed": {RunState.FAILED},
-    "either": {RunState.FINISHED, RunState.FAILED},
+    "failed": {RunState.FAILED, RunState.CRASHED},
+    "either": {RunState.FINISHED, RunState.FAILED, RunState.CRASHED},
 }
 
 

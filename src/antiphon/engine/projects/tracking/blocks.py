@@ -1,5 +1,6 @@
 """Merging new points into a metric's stored blocks, a page at a time."""
 
+import asyncio
 from collections.abc import Iterable
 
 from antiphon.engine.projects.tracking.packing import pack_points, unpack_points
@@ -20,8 +21,12 @@ async def merge_points(
     pages: Iterable[Series],
     *,
     is_new: bool,
-) -> Point:
-    """Returns the last of the new points. A block that comes out the same is left alone."""
+) -> tuple[Point, int]:
+    """Returns the last of the new points, and how many stored points they gave another value.
+
+    A block that comes out the same is left alone.
+    """
+    changed = 0
     replaced: dict[bytes, int] = {}
 
     def put(series: Series) -> None:
@@ -38,13 +43,15 @@ async def merge_points(
         last = page.point(-1)
         stored = {} if is_new else await read(database, run_id, metric, start, last.step)
         replaced |= stored
-        merged = Series.joined(unfinished, *map(unpack_points, stored), page)
-        merged = merged.last_of_each_step()
+        earlier = Series.joined(unfinished, *map(unpack_points, stored))
+        changed += earlier.compared_with(page).differing
+        merged = Series.joined(earlier, page).last_of_each_step()
         settled = len(merged.within(StepRange(last=last.step))) // BLOCK_POINTS * BLOCK_POINTS
         put(merged[:settled])
         unfinished = merged[settled:]
+        await asyncio.sleep(0)  # A long history must not have the event loop to itself.
     put(unfinished)
     for block_id in replaced.values():
         statements.add(Statement.DROP_BLOCK, block_id)
     assert last
-    return last
+    return last, changed

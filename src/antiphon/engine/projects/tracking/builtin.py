@@ -10,6 +10,7 @@ from tortoise.expressions import Q
 from tortoise.queryset import QuerySet
 
 from antiphon.engine.core.text import storable
+from antiphon.engine.projects.tracking.finder import BuiltInFinder
 from antiphon.engine.projects.tracking.packing import (
     EXAMPLE,
     SPANS,
@@ -18,28 +19,30 @@ from antiphon.engine.projects.tracking.packing import (
     run_of,
     unpack_points,
 )
+from antiphon.engine.storage.database import Database
 from antiphon.engine.storage.finding import find
 from antiphon.models.tracking import (
     Catalog,
     PointBlock,
+    RunLogLine,
     TrackedEvaluation,
     TrackedExample,
     TrackedRun,
+    TrackedSpan,
     TrackedTrace,
 )
 from antiphon.trackers.picker import NameIndex
-from antiphon.trackers.records import LONGEST_NAME
+from antiphon.trackers.records import LONGEST_NAME, MOST_SPANS
 from antiphon.trackers.series import Series, StepRange
 from antiphon.trackers.tracker import BadCursor, offset_of
-from antiphon.trackers.values import Evaluation, Example, Page, Run, RunState, Span, Trace
+from antiphon.trackers.values import Evaluation, Example, LogLine, Page, Run, RunState, Span, Trace
 
 T = TypeVar("T")
 
 
 class BuiltInTracker:
-    """A run's or an evaluation's key is its name."""
-
-    def __init__(self, project_id: UUID) -> None:
+    def __init__(self, database: Database, project_id: UUID) -> None:
+        self.finder = BuiltInFinder(database, project_id)
         self._project_id = project_id
         self._index = (0, NameIndex([]))
         self._indexing = asyncio.Lock()
@@ -88,8 +91,15 @@ class BuiltInTracker:
         return TRACE.validate_json(row.summary) if row else None
 
     async def spans(self, trace_key: str) -> Sequence[Span]:
-        row = await self._traces().get_or_none(key=stored_key(trace_key))
-        return SPANS.validate_json(row.spans) if row else ()
+        rows = TrackedSpan.filter(trace__project_id=self._project_id, trace__key=stored_key(trace_key))
+        contents = await rows.order_by("id").limit(MOST_SPANS).values_list("content")
+        return SPANS.validate_json(f"[{','.join(content for (content,) in contents)}]")
+
+    async def log(self, run_key: str, last: int, before: int | None) -> Sequence[LogLine]:
+        rows = RunLogLine.filter(run__project_id=self._project_id, run__name=stored_key(run_key))
+        rows = rows if before is None else rows.filter(number__lt=before)
+        lines = await rows.order_by("-number").limit(last).values_list("number", "text", "is_error")
+        return [LogLine(*line) for line in reversed(lines)]
 
     async def evaluations(self, first: int, after: str | None = None) -> Page[Evaluation]:
         rows = await _newest(TrackedEvaluation.filter(project_id=self._project_id), first, after)
@@ -124,8 +134,11 @@ class BuiltInTracker:
         version = catalog.names_version if catalog else 0
         async with self._indexing:
             if self._index[0] < version:
-                names = await self._runs().order_by("-started_at", "-id").values_list("name")
-                self._index = version, await asyncio.to_thread(NameIndex, [(name, name) for (name,) in names])
+                rows = await self._runs().order_by("-started_at", "-id").values_list("name", "display_name")
+                self._index = (
+                    version,
+                    await asyncio.to_thread(NameIndex, [(key, name or key) for key, name in rows]),
+                )
         return self._index[1]
 
 

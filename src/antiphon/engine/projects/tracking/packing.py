@@ -11,6 +11,7 @@ from antiphon.trackers.series import Series
 from antiphon.trackers.values import Evaluation, Example, Point, Run, RunState, Span, Trace
 
 TRACE = TypeAdapter(Trace)
+SPAN = TypeAdapter(Span)
 SPANS = TypeAdapter(list[Span])
 EXAMPLE = TypeAdapter(Example)
 
@@ -26,11 +27,24 @@ def unpack_points(packed: bytes) -> Series:
 
 def run_of(row: TrackedRun) -> Run:
     summary = {metric: Point(*last) for metric, last in json.loads(row.summary).items()}
-    config = json.loads(row.config)
-    return Run(row.name, row.name, RunState(row.state), row.started_at, row.ended_at, config, summary)
+    return Run(
+        row.name,
+        row.display_name or row.name,
+        RunState(row.state),
+        row.started_at,
+        row.ended_at,
+        json.loads(row.config),
+        summary,
+        **json.loads(row.details or "{}"),
+    )
+
+
+def details_of(run: Run) -> str:
+    details = {name: getattr(run, name) for name in ("tags", "notes", "group", "job_type", "left_out")}
+    return json.dumps({name: value for name, value in details.items() if value})
 
 
 def evaluation_of(row: TrackedEvaluation) -> Evaluation:
     totals = json.loads(row.totals).items()
     means = {name: float(Fraction(total) / count) for name, (total, count) in totals if count}
-    return Evaluation(row.name, row.name, row.created_at, means)
+    return Evaluation(row.name, row.display_name or row.name, row.created_at, means)

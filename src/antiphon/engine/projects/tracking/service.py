@@ -5,8 +5,10 @@ from antiphon.engine.accounts import access
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import Service, Store, command
 from antiphon.engine.core.text import NAME_CHARACTERS, required
+from antiphon.engine.projects.tracking.clients import Clients
 from antiphon.engine.projects.tracking.recording import Recording
 from antiphon.engine.projects.tracking.sources import ChooseTracker, Sources, refusing_outages
+from antiphon.engine.projects.tracking.watching import Watching
 from antiphon.models.accounts import User
 from antiphon.models.projects import Project
 
@@ -16,6 +18,8 @@ class Tracking(Service):
         super().__init__(store)
         self.sources = Sources(store, choose_tracker)
         self.recording = Recording(store, self.sources)
+        self.clients = Clients(store, self.sources)
+        self.watching = Watching(store, self.sources)
 
     def connected(self) -> AbstractAsyncContextManager[None]:
         return self.sources.connected()

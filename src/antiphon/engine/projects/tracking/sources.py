@@ -1,7 +1,7 @@
 """Which tracker a project reads."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from inspect import isawaitable
@@ -15,9 +15,11 @@ from antiphon.engine.projects.tracking.builtin import BuiltInTracker
 from antiphon.models.accounts import User
 from antiphon.models.projects import Project
 from antiphon.trackers.mlflow.api import MlflowApi
-from antiphon.trackers.mlflow.recent import Recent
 from antiphon.trackers.mlflow.tracker import MlflowTracker, find_experiment
+from antiphon.trackers.recent import Recent
 from antiphon.trackers.tracker import BadCursor, Tracker, TrackerError
+from antiphon.trackers.wandb.api import WandbApi
+from antiphon.trackers.wandb.tracker import WandbTracker, find_project
 
 _KEPT_TRACKERS = 64
 """Each holds its picker's index."""
@@ -50,21 +52,34 @@ class Sources:
     def __init__(self, store: Store, choose_tracker: ChooseTracker | None = None) -> None:
         self._settings = store.settings
         self._choose_tracker = choose_tracker
-        self._apis: dict[str, MlflowApi] = {}
+        self._apis: dict[str, MlflowApi | WandbApi] = {}
         keep = lru_cache(maxsize=_KEPT_TRACKERS)
-        self._built_in = keep(BuiltInTracker)
-        self._mlflow = keep(lambda name, experiment_id: MlflowTracker(self._apis[name], experiment_id))
+        self._built_in = keep(partial(BuiltInTracker, store.database))
+        self._outside = keep(self._open)
         self._experiment_ids = keep(lambda name, scope: Recent(partial(self.experiment_id, name, scope), 60))
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             for name, settings in self._settings.trackers.items():
-                self._apis[name] = await stack.enter_async_context(aclosing(MlflowApi(name, settings)))
+                api = WandbApi(name, settings) if settings.kind == "wandb" else MlflowApi(name, settings)
+                self._apis[name] = api
+                stack.push_async_callback(api.aclose)
             yield
 
     async def experiment_id(self, name: str, experiment: str) -> str | None:
-        return await find_experiment(self._apis[name], experiment)
+        api = self._apis[name]
+        return await (
+            find_project(api, experiment) if isinstance(api, WandbApi) else find_experiment(api, experiment)
+        )
+
+    def _open(self, name: str, experiment_id: str) -> Tracker:
+        api = self._apis[name]
+        return (
+            WandbTracker(api, experiment_id)
+            if isinstance(api, WandbApi)
+            else MlflowTracker(api, experiment_id)
+        )
 
     async def tracker_of(self, project: Project) -> Tracker:
         """Raises `TrackerError`, as the tracker's own methods do."""
@@ -80,7 +95,7 @@ class Sources:
             )
         if (experiment_id := await self._experiment_ids(name, experiment).get()) is None:
             raise TrackerError(f'The tracker "{name}" no longer has the experiment "{experiment}".')
-        return self._mlflow(name, experiment_id)
+        return self._outside(name, experiment_id)
 
     async def require_built_in(self, project: Project) -> None:
         """Antiphon writes to no tracker but its own."""

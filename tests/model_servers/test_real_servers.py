@@ -1,8 +1,8 @@
-"""Run these with `scripts/test tests/providers/test_real_servers.py --real-servers`. They need micromamba."""
+"""Run these with `scripts/test tests/model_servers --real-servers`. They need micromamba."""
 
 import pytest
 
-from tests.providers.real_servers import WINDOW, llama_server, ollama
+from tests.model_servers.programs import WINDOW, llama_server, ollama
 
 pytestmark = [pytest.mark.real_servers, pytest.mark.once]
 

@@ -1,0 +1,158 @@
+"""Importing files into a project, for `antiphon import --url` and the web app."""
+
+import asyncio
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Coroutine, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+from uuid import UUID
+from weakref import WeakValueDictionary
+
+from starlette.datastructures import Headers
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from antiphon.engine.core.ids import public_id, split_id
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.projects.tracking.importing import write_import
+from antiphon.models.accounts import User
+from antiphon.server.graphql.streams import HEADERS as STREAM_HEADERS
+from antiphon.server.services import Services, services_of
+from antiphon.server.uploads import Upload, receive_files
+from antiphon.trackers.files.finding import File
+from antiphon.trackers.files.source import BadFile, ReadOptions, known_encoding
+from antiphon.trackers.files.worker import gather_apart
+
+NDJSON = "application/x-ndjson"
+PROGRESS_SECONDS = 0.25
+
+Json = dict[str, Any]
+
+
+class Import:
+    """An ASGI endpoint, so that it can hold its scratch folder until the last line of its answer is sent."""
+
+    def __init__(self) -> None:
+        self._turns: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        services = services_of(request)
+        user, options = await services.user(request), _options(request)
+        if not (project := request.query_params.get("project")):
+            raise Refusal(Code.INVALID, "Name the project, as in /imports?project=NAME_OR_ID.")
+        clients = services.engine.tracking.clients
+        # Before a byte is read. A new project is made only once the files have proved good.
+        if split_id(project) or await clients.find_project(user, project):
+            await clients.project(user, project)
+        progress: Json = {}
+        # One at a time for each user, since each takes a process and room on the disk.
+        async with self._turns.setdefault(user.id, asyncio.Lock()):
+            scratch = Path(tempfile.mkdtemp(prefix="antiphon-import-"))
+            try:
+                uploads = await receive_files(request, scratch, services.engine.settings.limits.import_bytes)
+                work = _run(request, user, project, [*map(_file, uploads)], options, scratch, progress)
+                if NDJSON in request.headers.get("accept", ""):
+                    await _answer_with_progress(services, send, work, progress)
+                else:
+                    await JSONResponse(await work)(scope, receive, send)
+            finally:
+                await asyncio.to_thread(shutil.rmtree, scratch)
+
+
+def _options(request: Request) -> ReadOptions:
+    given = request.query_params
+    if given.get("decimal") not in (None, ".", ","):
+        raise Refusal(Code.INVALID, 'The decimal mark is "." or ",".')
+    with _refusing_bad_files():
+        encoding = known_encoding(given.get("encoding"))
+    return ReadOptions(
+        given.get("run"), given.get("metric"), given.get("step_column"), given.get("decimal"), encoding
+    )
+
+
+def _file(upload: Upload) -> File:
+    """A part's file name is the file's path. Its field name is `file`, or `in-folder-N` for `File.depth`."""
+    place = PurePosixPath(upload.name.replace("\\", "/") or "unnamed")
+    depth = re.fullmatch(r"in-folder-([0-9]{1,4})", upload.field)
+    return File(upload.path, place, str(place), int(depth[1]) if depth else 0)
+
+
+async def _run(
+    request: Request,
+    user: User,
+    name_or_id: str,
+    files: list[File],
+    options: ReadOptions,
+    scratch: Path,
+    progress: Json,
+) -> Json:
+    engine = services_of(request).engine
+    total_bytes = sum(file.path.stat().st_size for file in files)
+
+    def advance(stage: str, count: int, total: int) -> None:
+        done = progress["done"] if progress.get("stage") == stage else 0
+        progress.update(stage=stage, done=done + count, total=total)
+
+    with _refusing_bad_files():
+        gathered = await gather_apart(
+            files,
+            options,
+            request.query_params.get("machine"),
+            scratch,
+            partial(advance, "reading", total=total_bytes),
+        )
+    with closing(gathered.spool):
+        project = await engine.tracking.clients.project(user, name_or_id, may_create=True)
+        imported = await write_import(
+            engine.store, engine.tracking.recording, project, gathered, partial(advance, "writing")
+        )
+    return {
+        "projectId": public_id("project", project.id),
+        "summary": imported.summary,
+        "notes": imported.notes,
+        **imported.counts,
+    }
+
+
+async def _answer_with_progress(
+    services: Services, send: Send, work: Coroutine[Any, Any, Json], progress: Json
+) -> None:
+    """The import goes on if the client leaves. The last line is its result, or its `errors`."""
+
+    async def write(line: Json, *, is_last: bool = False) -> None:
+        await send(
+            {"type": "http.response.body", "body": f"{json.dumps(line)}\n".encode(), "more_body": not is_last}
+        )
+
+    task = asyncio.create_task(work)
+    try:
+        headers = Headers({"Content-Type": NDJSON, **STREAM_HEADERS}).raw
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        while (await asyncio.wait([task], timeout=PROGRESS_SECONDS))[1]:
+            await write({"progress": progress or {"stage": "reading", "done": 0, "total": 0}})
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+    try:
+        await write(task.result(), is_last=True)
+    except Exception as error:
+        await write({"errors": [services.explain(error).formatted]}, is_last=True)
+
+
+@contextmanager
+def _refusing_bad_files() -> Iterator[None]:
+    try:
+        yield
+    except BadFile as error:
+        raise Refusal(Code.INVALID, f"{error}\nNothing was imported.") from error
+
+
+routes = [Route("/imports", Import(), methods=["POST"])]

@@ -1,0 +1,52 @@
+"""Which files of a folder are worth reading. This module is light, since a remote import needs no more."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
+# What a training run leaves beside its metrics, some of it large.
+_NOT_METRICS = re.compile(
+    r"(tokenizer.*|vocab|.*config|special_tokens_map|added_tokens|.*\.index|wandb-.*(?<!history))\.json"
+)
+_NOT_ENTERED = re.compile(r"\..*|__pycache__|node_modules|site-packages")
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    place: PurePosixPath
+    """Where it lies on its owner's machine, as far as that is known."""
+    shown: str
+    depth: int = 0
+    """How many of the last parts of `place` lie inside the folder that was named. 0 if it was named itself.
+    """
+
+
+def files_in(paths: Iterable[Path]) -> Iterator[File]:
+    for given in paths:
+        if not given.is_dir():
+            yield File(given, _place(given), str(given))
+            continue
+        found = []
+        for folder, inner, names in os.walk(given):
+            inner[:] = [name for name in inner if not _NOT_ENTERED.fullmatch(name)]
+            found += [Path(folder, name) for name in names if is_worth_reading(name)]
+        for path in sorted(found, key=_in_number_order):
+            yield File(path, _place(path), str(path), len(path.relative_to(given).parts))
+
+
+def is_worth_reading(name: str) -> bool:
+    is_known = name.lower().endswith(_SUFFIXES) or "tfevents" in name or name == "hparams.yaml"
+    return is_known and not name.startswith(".") and not _NOT_METRICS.fullmatch(name)
+
+
+def _place(path: Path) -> PurePosixPath:
+    return PurePosixPath(Path(os.path.normpath(path.absolute())).as_posix())
+
+
+def _in_number_order(path: Path) -> str:
+    """So that `checkpoint-1000` is read after `checkpoint-500`, and its values stand."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))

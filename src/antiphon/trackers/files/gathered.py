@@ -1,0 +1,25 @@
+"""What reading an import's files gives."""
+
+from dataclasses import dataclass, field
+
+from antiphon.trackers.spool import Spool
+
+
+@dataclass
+class Unnamed:
+    """A run that its files do not name. It has a stand-in key until the project has been looked at."""
+
+    names: list[str]
+    """From the shortest to the most specific."""
+    origin: str | None
+    has_fixed_name: bool
+    former_keys: set[str] = field(default_factory=set)
+    """What the first release called it."""
+
+
+@dataclass
+class Gathered:
+    spool: Spool
+    unnamed: dict[str, Unnamed] = field(default_factory=dict)
+    former_keys: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)

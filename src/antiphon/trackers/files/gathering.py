@@ -1,0 +1,97 @@
+"""Reading all of an import's files, and working out which of them make up one run."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import PurePosixPath
+
+from antiphon.trackers.files.finding import File
+from antiphon.trackers.files.gathered import Gathered, Unnamed
+from antiphon.trackers.files.read import FORMATS, read_records
+from antiphon.trackers.files.source import BadFile, ReadOptions, Source
+from antiphon.trackers.records import LONGEST_NAME, tidy_name
+from antiphon.trackers.spool import Spool
+
+# Names that frameworks give the file of every run, so that only its folder tells the runs apart.
+_FIXED_NAME = re.compile(
+    r"((train(er|ing)?|eval|val|test|all|wandb)[-_. ]?)?"
+    r"(metrics?|history|results?|progress|logs?|state|scalars|stats|hparams|train(ing)?|output)",
+    re.IGNORECASE,
+)
+_CHECKPOINT = re.compile(r"checkpoint-\d+")
+_ADD_HPARAMS = re.compile(r"\d{9,}\.\d+")  # PyTorch's `add_hparams` makes a folder named after the time.
+_MOST_SKIPPED_NAMED = 20
+
+
+def gather(
+    files: Sequence[File],
+    options: ReadOptions,
+    machine: str | None,
+    spool: Spool,
+    on_bytes: Callable[[int], None],
+) -> Gathered:
+    """`machine` names the machine that the places are on. Raises `BadFile`."""
+    gathered, keys, skipped = Gathered(spool), dict[tuple[PurePosixPath, str], str](), []
+    hparams_folders = {file.place.parent for file in files if _ADD_HPARAMS.fullmatch(file.place.parent.name)}
+    siblings = Counter(folder.parent for folder in hparams_folders)
+    for file in files:
+        folder, depth = file.place.parent, file.depth - 1
+        # Several such folders side by side are several runs.
+        is_results = folder in hparams_folders and siblings[folder.parent] == 1
+        if is_results or _CHECKPOINT.fullmatch(folder.name):
+            folder, depth = folder.parent, depth - 1
+        is_fixed = "tfevents" in file.place.name or bool(_FIXED_NAME.fullmatch(file.place.stem))
+        stem = "" if is_fixed else file.place.stem
+        key = keys.setdefault((folder, stem), f"\u2063unnamed {len(keys)}")
+        source = Source(file.path, options, on_bytes, shown=file.shown, own_run=key)
+        try:
+            _read_into(spool, source, is_results)
+        except _NothingRead as error:
+            if not file.depth:
+                raise BadFile(str(error)) from None
+            skipped.append(f"Skipped {error}")
+            continue
+        if key in spool.runs:
+            origin = (
+                hashlib.sha256(repr((machine, str(folder), stem)).encode()).hexdigest() if machine else None
+            )
+            names = _names(folder / stem if stem else folder, max(depth, 1) if is_fixed else 1, file)
+            gathered.unnamed.setdefault(key, Unnamed(names, origin, is_fixed)).former_keys.add(
+                file.place.stem.strip()
+            )
+        gathered.former_keys |= source.former_keys
+        gathered.notes += [f"{file.shown}: {note}" for note in source.notes]
+    more = len(skipped) - _MOST_SKIPPED_NAMED
+    gathered.notes += skipped[:_MOST_SKIPPED_NAMED] + [f"Skipped {more:,} more files."] * (more > 0)
+    if len(skipped) == len(files):
+        raise BadFile(
+            "\n".join([*gathered.notes, f"There is nothing to import. The formats are: {FORMATS}."])
+        )
+    return gathered
+
+
+class _NothingRead(BadFile):
+    """A folder holds all sorts of files, so one that fails before its first record is passed over."""
+
+
+def _read_into(spool: Spool, source: Source, holds_only_results: bool) -> None:
+    has_read = False
+    try:
+        with closing(read_records(source, holds_only_results=holds_only_results)) as records:
+            for record in records:
+                has_read = True
+                spool.add(record)
+    except BadFile as error:
+        raise error if has_read else _NothingRead(error) from None
+    except ValueError as error:
+        raise source.fault(str(error)) from error
+
+
+def _names(place: PurePosixPath, least_parts: int, file: File) -> list[str]:
+    parts = [part for part in place.parts if part != "/"]
+    names = [
+        "/".join(parts[-count:]) for count in range(min(least_parts, len(parts)), len(parts) + 1) if count
+    ]
+    return [tidy_name(name[-(LONGEST_NAME - 10) :]) for name in names or [file.place.stem]]

@@ -1,0 +1,65 @@
+"""Reads an import's files in a process of its own, so that the server's event loop goes on meanwhile."""
+
+import asyncio
+import os
+import pickle
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from antiphon.trackers.files.finding import File
+from antiphon.trackers.files.gathered import Gathered
+from antiphon.trackers.files.source import BadFile, ReadOptions
+from antiphon.trackers.spool import Spool
+
+
+async def gather_apart(
+    files: Sequence[File],
+    options: ReadOptions,
+    machine: str | None,
+    scratch: Path,
+    on_bytes: Callable[[int], None],
+) -> Gathered:
+    """As `gather`. The spool lies in the folder `scratch`."""
+    (scratch / "job").write_bytes(pickle.dumps((files, options, machine)))
+    command = [sys.executable, "-P", "-m", __spec__.name, str(scratch)]
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=asyncio.subprocess.DEVNULL, stdout=asyncio.subprocess.PIPE
+    )
+    assert process.stdout
+    try:
+        async for line in process.stdout:
+            on_bytes(int(line))
+    except BaseException:
+        process.kill()
+        raise
+    finally:
+        await process.wait()
+    if process.returncode:
+        raise RuntimeError(f"The process that reads an import ended with status {process.returncode}.")
+    outcome: Gathered | BadFile = await asyncio.to_thread(
+        lambda: pickle.loads((scratch / "outcome").read_bytes())
+    )
+    if isinstance(outcome, BadFile):
+        raise outcome
+    return outcome
+
+
+def _main(scratch: Path) -> None:
+    from antiphon.trackers.files.gathering import gather
+
+    if sys.platform != "win32":
+        os.nice(10)
+    files, options, machine = pickle.loads((scratch / "job").read_bytes())
+    try:
+        outcome: Gathered | BadFile = gather(
+            files, options, machine, Spool(scratch / "spool"), partial(print, flush=True)
+        )
+    except BadFile as error:
+        outcome = BadFile(str(error))
+    (scratch / "outcome").write_bytes(pickle.dumps(outcome))
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))

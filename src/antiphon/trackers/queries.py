@@ -1,0 +1,161 @@
+"""Filtering and sorting runs and traces, in terms that mean the same for every tracker."""
+
+import json
+import math
+import operator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import Any, NamedTuple, Protocol
+
+from antiphon.trackers.describe.text import flattened
+from antiphon.trackers.values import Page, Run, Span, Trace
+
+LONGEST_TEXT = 250
+"""Longer texts are compared by their start."""
+LONGEST_FIELD = 300
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class Value(NamedTuple):
+    """A value as it is compared. Two are equal if their texts are, so 1, 1.0 and "1" all are."""
+
+    number: float | None
+    text: str
+
+    @classmethod
+    def of(cls, value: object) -> "Value":
+        # MLflow keeps every parameter as text, and spreadsheets write truth values in capitals.
+        if isinstance(value, str) and len(value) < 40 and _NUMBER.fullmatch(value):
+            value = int(value) if value.lstrip("+-").isdecimal() else float(value)
+        if isinstance(value, bool) or (isinstance(value, str) and value.lower() in ("true", "false")):
+            return cls(None, str(value).lower())
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+            value = int(value)
+        if isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**1000):
+            return cls(None, "NaN") if math.isnan(value) else cls(float(value), str(value)[:LONGEST_TEXT])
+        return cls.as_text(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+    @classmethod
+    def as_text(cls, text: str) -> "Value":
+        return cls(None, _UNSTORABLE.sub("\ufffd", text[:LONGEST_TEXT]))
+
+
+class Operator(StrEnum):
+    EQUALS = auto()
+    NOT_EQUALS = auto()
+    LESS_THAN = auto()
+    AT_MOST = auto()
+    GREATER_THAN = auto()
+    AT_LEAST = auto()
+    CONTAINS = auto()
+    EXISTS = auto()
+
+
+_ORDERINGS: dict[Operator, Callable[[Any, Any], bool]] = {
+    Operator.LESS_THAN: operator.lt,
+    Operator.AT_MOST: operator.le,
+    Operator.GREATER_THAN: operator.gt,
+    Operator.AT_LEAST: operator.ge,
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    field: str
+    """One of the names that `run_fields`, `trace_fields` or `span_fields` give."""
+    operator: Operator
+    values: Sequence[Value] = ()
+    """It holds if it does for any of them. `EXISTS` needs none."""
+
+    def holds_for(self, held: Value) -> bool:
+        return self.operator is Operator.EXISTS or any(self._holds(held, given) for given in self.values)
+
+    def _holds(self, held: Value, given: Value) -> bool:
+        if self.operator is Operator.CONTAINS:
+            return given.text in held.text
+        if self.operator not in _ORDERINGS:
+            return (held.text == given.text) == (self.operator is Operator.EQUALS)
+        if given.number is None:
+            return held.number is None and _ORDERINGS[self.operator](held.text, given.text)
+        return held.number is not None and _ORDERINGS[self.operator](held.number, given.number)
+
+
+@dataclass(frozen=True)
+class Order:
+    """In either direction, numbers come first, then texts, and then whatever lacks the field."""
+
+    field: str
+    is_descending: bool = False
+
+
+@dataclass(frozen=True)
+class Query:
+    conditions: Sequence[Condition] = ()
+    """All must hold."""
+    order: Order | None = None
+    """None is the newest first."""
+
+
+class Finder(Protocol):
+    """Answers queries about one tracker. Every method may raise `TrackerError`."""
+
+    async def runs(self, query: Query, first: int, after: str | None = None) -> Page[Run]: ...
+
+    async def count_runs(self, query: Query) -> int: ...
+
+    async def traces(self, query: Query, first: int, after: str | None = None) -> Page[Trace]: ...
+
+    async def count_traces(self, query: Query) -> int: ...
+
+
+def folded(name: str) -> Value:
+    """Names are matched and sorted without regard to case."""
+    return Value.as_text(name.casefold())
+
+
+def field_name(kind: str, key: str) -> str:
+    """Of a config value, a summary value, a tag or a span's attribute."""
+    return _UNSTORABLE.sub("\ufffd", f"{kind}.{key}"[:LONGEST_FIELD])
+
+
+def run_fields(run: Run) -> dict[str, Value]:
+    fields = {
+        "name": folded(run.name),
+        "state": Value.as_text(run.state.value),
+        "started": Value.of(run.started_at.timestamp()),
+        **{field_name("tag", tag): Value.as_text("") for tag in run.tags},
+        **dict(_named("config", run.config)),
+        **{field_name("summary", metric): Value.of(last.value) for metric, last in run.summary.items()},
+    }
+    if run.tags:
+        fields["tags"] = folded(" ".join(sorted(run.tags, key=str.casefold)))
+    if run.group:
+        fields["group"] = Value.as_text(run.group)
+    return fields
+
+
+def trace_fields(trace: Trace) -> dict[str, Value]:
+    fields = {"name": folded(trace.name), "failed": Value.of(int(trace.has_failed))}
+    if trace.started_at:
+        fields["started"] = Value.of(trace.started_at.timestamp())
+    if trace.duration_ms is not None:
+        fields["duration"] = Value.of(trace.duration_ms)
+    return fields
+
+
+def span_fields(spans: Iterable[Span]) -> set[tuple[str, Value]]:
+    """A trace has every value that any of its spans has."""
+    return {
+        pair
+        for span in spans
+        for pair in _named("attribute", {**span.attributes, **({"model": span.model} if span.model else {})})
+    }
+
+
+def _named(kind: str, values: Mapping[str, Any]) -> Iterator[tuple[str, Value]]:
+    for key, value in flattened(values).items():
+        if value is not None:
+            yield field_name(kind, key), Value.of(value)

@@ -1,0 +1,137 @@
+"""Folders, and the formats that frameworks write. Each test imports on this machine, and over HTTP."""
+
+import json
+
+import numpy as np
+import pytest
+from tensorboardX import SummaryWriter
+from tensorboardX.proto import summary_pb2, tensor_pb2, types_pb2
+
+from tests.production.forked import antiphon
+from tests.trackers.lab import Lab
+
+
+@pytest.fixture(params=["here", "over HTTP"])
+def bring(request, server, lab, tmp_path):
+    def run(*paths, status=0):
+        arguments = ["import", *paths, "--project", "Spirals"]
+        if request.param == "here":
+            done = antiphon(
+                *arguments, cwd=tmp_path, **{key: server.settings[key] for key in ("data_dir", "database")}
+            )
+        else:
+            done = antiphon(*arguments, "--url", server.url, cwd=tmp_path, token=lab.client.token)
+        assert done.returncode == status, done.stderr
+        return done.stderr
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def save(name, content):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    return save
+
+
+def losses(lab):
+    runs = lab.list("runs", 'name history(metric: "loss") { values }')
+    return {run["name"]: run["history"]["values"] for run in runs}
+
+
+def test_files_of_one_name_in_different_folders_are_different_runs(lab, bring, write):
+    first = [write(f"a/version_{n}/metrics.csv", f"step,loss\n0,{n}\n") for n in (0, 1)]
+    write("b/version_0/metrics.csv", "step,loss\n0,7\n")
+    bring(*first)
+    assert 'so this one is "b/version_0"' in bring("b")
+    assert bring("a", "b") == ""
+    assert losses(lab) == {"version_0": [0], "version_1": [1], "b/version_0": [7]}
+
+    write(first[0], "step,loss\n0,5\n1,4\n")
+    assert bring(first[0]) == 'In "version_0", the import replaced 1 point that had another value.\n'
+    bring(write("x/curve.csv", "step,loss\n0,1\n"))
+    bring(write("y/curve.csv", "step,loss\n0,2\n"), write("moved/curve.csv", "step,loss\n0,1\n1,0\n"))
+    assert losses(lab).items() >= {"version_0": [5, 4], "curve": [1, 0], "y/curve": [2]}.items()
+    assert len(losses(lab)) == 5
+
+
+def test_a_file_that_the_first_release_imported_goes_to_the_run_that_it_made(lab, bring, write):
+    lab.run("metrics", loss=[3, 2])
+    write("logs/version_0/metrics.csv", "step,loss\n0,9\n")
+    write("logs/version_1/metrics.csv", "step,loss\n0,3\n1,2\n2,1\n")
+    bring("logs")
+    assert losses(lab) == {"metrics": [3, 2, 1], "version_0": [9]}
+
+
+def test_a_folder_gives_its_event_files_and_trainer_states_and_names_what_it_skips(
+    lab, bring, write, tmp_path
+):
+    with SummaryWriter(str(tmp_path / "logs/torch")) as writer:
+        for step in range(3):
+            writer.add_scalar("loss", 0.1 * (3 - step), step)
+        writer.add_histogram("weights", np.arange(3), 0)
+        writer.add_hparams({"lr": 0.5, "layers": 2, "kind": "wide"}, {"loss": 0.05})
+    with SummaryWriter(str(tmp_path / "logs/keras/train")) as writer:
+        for step in range(3):
+            tensor = tensor_pb2.TensorProto(
+                dtype=types_pb2.DT_FLOAT, tensor_content=np.float32(step).tobytes()
+            )
+            value = summary_pb2.Summary.Value(tag="loss", tensor=tensor)
+            value.metadata.plugin_data.plugin_name = "" if step else "scalars"
+            writer.file_writer.add_summary(summary_pb2.Summary(value=[value]), step)
+    [cut] = (tmp_path / "logs/keras/train").iterdir()
+    cut.write_bytes(cut.read_bytes()[:-9])
+    rows = [{"epoch": 0.5, "loss": 0.9, "step": 10}, {"epoch": 1.0, "loss": 0.7, "step": 20}]
+    for steps in (1, 2):
+        write(
+            f"logs/bert/checkpoint-{steps}0/trainer_state.json",
+            json.dumps({"log_history": rows[:steps]}, indent=2),
+        )
+    write("logs/bert/hparams.yaml", "lr: 0.001\n")
+    write("logs/bert/config.json", "{}")
+    write("logs/labels.csv", "image,label\na.png,cat\n")
+
+    notes = bring("logs")
+
+    assert losses(lab) == {"torch": [0.3, 0.2, 0.1], "keras/train": [0, 1], "bert": [0.9, 0.7]}
+    runs = {run.pop("name"): run for run in lab.list("runs", "name config leftOut summary { value }")}
+    assert runs["torch"] == {
+        "config": {"kind": "wide", "layers": 2, "lr": 0.5},
+        "leftOut": ["histograms"],
+        "summary": [{"value": 0.05}],
+    }
+    assert runs["bert"]["config"] == {"lr": 0.001}
+    assert all(said in notes for said in ("cut off", "labels.csv: no header has", "Left out: histograms"))
+
+
+def test_a_fault_imports_nothing_and_names_its_file(lab, bring, write):
+    good = write("good.csv", "step,loss\n0,1\n")
+    said = bring(good, write("model.pt", b"PK\x03\x04\x00\x00"), status=1)
+    assert ("model.pt: Not a format that I read" in said, "TensorBoard" in said, "--encoding" in said) == (
+        True,
+        True,
+        False,
+    )
+    write("logs/bad.csv", "step,loss\n0,1\n1,oops\n")
+    assert 'bad.csv, line 3: in "loss", "oops"' in bring(good, "logs", status=1)
+    assert losses(lab) == {}
+
+
+@pytest.mark.settings(limits={"import_bytes": 5_000})
+def test_a_browsers_upload_makes_its_project_and_a_bad_one_leaves_nothing(ada, bob):
+    def upload(client, project, *contents):
+        files = [("file", ("metrics.csv", content)) for content in contents]
+        return client.http.post("/imports", params={"project": project}, files=files)
+
+    assert upload(ada, "New", "nonsense").status_code == 400
+    assert upload(ada, "New", "x" * 6_000).status_code == 413
+    assert ada.http.post("/imports?project=New", content="step,loss").status_code == 400
+    assert ada.query("{ projects { nodes { id } } }")["projects"]["nodes"] == []
+    for value in (1, 2, 2):
+        imported = upload(ada, "New", f"step,loss\n0,{value}\n").json()
+    assert (imported["runs"], imported["points"]) == (1, 1)
+    assert losses(Lab.only_of(ada)) == {"metrics": [1], "metrics (2)": [2]}
+    assert upload(bob, imported["projectId"], "step,loss\n0,1\n").status_code == 404
