@@ -9,6 +9,8 @@ import pytest
 from antiphon.settings.trackers import TrackerSettings
 from antiphon.trackers.mlflow.api import MlflowApi
 from antiphon.trackers.mlflow.tracker import MlflowTracker, find_experiment
+from antiphon.trackers.queries import Condition, Operator, Order, Query, Value
+from antiphon.trackers.scanning import finder_of
 from antiphon.trackers.series import StepRange
 from antiphon.trackers.tracker import TrackerError
 from antiphon.trackers.values import Point, RunState, Score
@@ -42,6 +44,18 @@ async def test_runs_come_in_pages_newest_first(open_experiment):
     assert second.next is None
     assert second.entries[0].config == {"lr": "0.1", "optimizer": "sgd"}
     assert second.entries[0].summary == {"train/loss": Point(899, 1 / 900)}
+
+
+async def test_runs_and_traces_are_filtered_sorted_and_counted(open_experiment):
+    finder = finder_of(await open_experiment("spirals"))
+    ended = Condition("state", Operator.NOT_EQUALS, [Value.of("running")])
+    page = await finder.runs(Query([ended], Order("name")), 10)
+    assert [run.name for run in page.entries] == ["baseline", "diverged"]
+    # MLflow keeps the rate as the text "0.1".
+    assert await finder.count_runs(Query([Condition("config.lr", Operator.AT_MOST, [Value.of(0.1)])])) == 1
+    for index, count in ("main", 1), ("other", 0):
+        wanted = Condition("attribute.index", Operator.EQUALS, [Value.of(index)])
+        assert await finder.count_traces(Query([wanted])) == count
 
 
 async def test_a_history_is_read_across_pages(open_experiment):

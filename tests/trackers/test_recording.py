@@ -165,7 +165,7 @@ def test_only_members_see_or_change_what_a_project_holds(ada, bob, lab):
 @pytest.mark.once
 def test_the_manuals_training_script_works(ada, lab):
     script = (
-        (ROOT / "docs/trackers.md").read_text(encoding="utf-8").partition("```python")[2].partition("```")[0]
+        (ROOT / "docs/logging.md").read_text(encoding="utf-8").partition("```python")[2].partition("```")[0]
     )
     command = [sys.executable, "-c", script.replace("http://127.0.0.1:8000", ada.url)]
     subprocess.run(command, env={"TOKEN": ada.token, "PROJECT": lab.id}, check=True)

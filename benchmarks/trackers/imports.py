@@ -1,4 +1,4 @@
-"""The picker, imports and charts at scale, against a real server: `python -m benchmarks.trackers`."""
+"""Imports, the picker and charts at scale."""
 
 import json
 import math
@@ -7,35 +7,25 @@ import random
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import psutil
 
+from benchmarks.trackers.timing import LIST, timed
 from tests.support.client import Client
 from tests.support.scripted_model import ScriptedModel
-from tests.support.servers import ServerProcess, environment
+from tests.support.servers import environment
 
 ROUNDS = 60
 PICKER_TARGET = 5
-LIST = """{ conversations(first: 50) { nodes {
-    id title status isPinned isUnread lastActivityAt historyGroup { label }
-} } }"""
 PICKER = "query ($id: ID!, $text: String!) { searchRuns(projectId: $id, query: $text) { id name state } }"
 CHART = """query ($id: ID!) { conversation(id: $id) { items { nodes {
     ... on Chart { series { steps values pointCount } }
 } } } }"""
 NETWORKS = ["resnet50", "resnet18", "vit", "convnext"]
 TYPED = ["", "e", "res", "resnet50 lr3", "vit-adamw-lr3e-4-seed99", "resnte", "rn50sgd", "nothing like it"]
-
-
-def timed(client: Client, query: str, **variables: Any) -> float:
-    started = time.perf_counter()
-    client.query(query, **variables)
-    return time.perf_counter() - started
 
 
 def run_import(client: Client, folder: Path, name: str, rows: Iterable[str]) -> tuple[str, float, float]:
@@ -89,8 +79,6 @@ def measure_picker(client: Client, folder: Path) -> list[str]:
     ]
     rows = (f"{name},{step},1\n" for name in names for step in range(100))
     project, _, _ = run_import(client, folder, "10,000 runs of 100 points", rows)
-    for _ in range(50):
-        client.do("createConversation")
     print(f"The first search, which indexes: {timed(client, PICKER, id=project, text='r') * 1000:.0f} ms")
     # In turns, so that noise hits all alike.
     rounds = [
@@ -124,17 +112,6 @@ def measure_chart(client: Client, model: ScriptedModel, project: str) -> list[st
     )
 
 
-def main() -> None:
-    with (
-        tempfile.TemporaryDirectory() as name,
-        ScriptedModel() as model,
-        ServerProcess(data_dir=name, model="scripted", model_url=model.url) as server,
-    ):
-        client, folder = server.client(), Path(name)
-        project, misses = measure_imports(client, folder)
-        misses += measure_picker(client, folder) + measure_chart(client, model, project)
-    sys.exit("\n".join(misses) or None)
-
-
-if __name__ == "__main__":
-    main()
+def measure(client: Client, model: ScriptedModel, folder: Path) -> list[str]:
+    project, misses = measure_imports(client, folder)
+    return misses + measure_picker(client, folder) + measure_chart(client, model, project)
