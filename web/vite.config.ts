@@ -12,5 +12,11 @@ export default defineConfig({
     assetsInlineLimit: 0, // The content security policy admits no data: URL.
     chunkSizeWarningLimit: 800,
   },
-  server: { proxy: { "/graphql": { target: server, ws: true }, "/images": { target: server } } },
+  server: {
+    proxy: {
+      "/graphql": { target: server, ws: true },
+      "/images": { target: server },
+      "/imports": { target: server },
+    },
+  },
 });

@@ -78,6 +78,35 @@ for (const [screen, options] of Object.entries(SCREENS)) {
       }
     });
 
+    test("a project that scripts log to", async ({ app, page, project }) => {
+      await app.openWorkspace(project.id);
+      await expect(app.workspace).toContainText("WANDB_API_KEY");
+      await save(page, "no-runs");
+      const labels = {
+        tags: ["best", "v2"],
+        groupName: "sweep",
+        jobType: "train",
+        notes: "A longer warm-up.",
+      };
+      await project.startRun("brisk-owl", { optimizer: { lr: 0.001 } }, labels);
+      await project.logRow("brisk-owl", 0, { loss: 0.31, sample: { _type: "image-file" } });
+      await project.stream("brisk-owl", "output.log", 0, [
+        "Epoch 1 of 3",
+        "ERROR The loss scale was halved.",
+      ]);
+      await app.button(/^brisk-owl loss/).click();
+      await app.button("Log").click();
+      await expect(app.workspace).toContainText("halved");
+      const file = { name: "earlier.csv", mimeType: "text/csv", buffer: Buffer.from("step,loss\n1,0.9\n") };
+      await app.workspace.locator("input[multiple]").setInputFiles(file);
+      await expect(app.names).toHaveCount(2);
+      await save(page, "run");
+      await app.button("Filter").click();
+      await app.button("Add config condition").click();
+      await page.getByLabel("Sort by").selectOption("By metric");
+      await save(page, "run-filter");
+    });
+
     test("settings", async ({ app, page }) => {
       await app.open();
       await page.keyboard.press("Control+,");

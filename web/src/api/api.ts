@@ -1,6 +1,7 @@
 import type { ApolloClient, OperationVariables, TypedDocumentNode } from "@apollo/client";
 import { map } from "rxjs";
 import { Refusal, refusalInBody } from "./errors";
+import { type ImportFile, type ImportProgress, postImport } from "./imports";
 import { ROOT } from "../shell/paths";
 
 export interface Payload {
@@ -26,6 +27,14 @@ export class Api {
   ): Promise<Data> {
     const { data } = await this.apollo.query({ query, variables, fetchPolicy: "no-cache" });
     return data as Data;
+  }
+
+  /** As `query`, but a field that failed is null, and its error comes beside the rest. */
+  queryInPart<Data, Variables extends OperationVariables>(
+    query: TypedDocumentNode<Data, Variables>,
+    variables: Variables,
+  ) {
+    return this.apollo.query({ query, variables, fetchPolicy: "no-cache", errorPolicy: "all" });
   }
 
   subscribe<Event, Variables extends OperationVariables>(
@@ -57,6 +66,10 @@ export class Api {
     throw (
       refusalInBody(await response.text()) ?? new Refusal("HTTP", `The upload failed (${response.status}).`)
     );
+  }
+
+  importFiles(projectId: string, files: ImportFile[], onProgress: (progress: ImportProgress) => void) {
+    return postImport(this.token, projectId, files, onProgress);
   }
 }
 

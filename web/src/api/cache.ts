@@ -21,13 +21,9 @@ export const createCache = () =>
           searchConversations: paged("query", "projectId"),
           memories: paged("projectId"),
           agents: { merge: false },
-          runs: paged("projectId"),
-          traces: paged("projectId"),
-          evaluations: paged("projectId"),
         },
       },
       Conversation: { fields: { networkEvents: paged() } },
-      Evaluation: { fields: { examples: paged() } },
       Project: { fields: { members: { merge: false } } },
     },
   });

@@ -49,7 +49,7 @@ function createSocket(headers: Record<string, string>, on?: Listeners) {
     url: `${location.origin.replace("http", "ws")}${ROOT}graphql`,
     connectionParams: headers,
     connectionAckWaitTimeout: PING_MS,
-    retryAttempts: 0, // `follow` reconnects, from the last sequence.
+    retryAttempts: 0, // Each subscriber reconnects by itself: `follow` does so from the last sequence.
     keepAlive: PING_MS,
     on: {
       connected: () => on?.connected(true),

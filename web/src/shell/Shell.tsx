@@ -5,6 +5,7 @@ import { Sidebar } from "../history/Sidebar";
 import { Settings } from "../settings/Settings";
 import { ThreadContext, useLayout, useSession } from "../state/context";
 import { useIsNarrow, useToday } from "../ui/hooks";
+import { useLink } from "../workspace/link";
 import { Workspace } from "../workspace/Workspace";
 import { Confirmation } from "./Confirmation";
 import { useNotifications } from "./notifications";
@@ -27,6 +28,7 @@ export function Shell() {
   useEffect(() => session.inbox.follow(), [session, today]); // The list's headings move at midnight.
   useEffect(() => session.outbox.open(), [session]);
   useNotifications(id);
+  useLink();
   useShortcuts();
   useWindows(id);
 

@@ -2,7 +2,9 @@ import { createStore } from "zustand";
 
 export type SettingsPage = "General" | "Agents" | "Projects" | "Memories" | "Automations";
 
-export type WorkspaceTab = "Runs" | "Panels" | "Traces" | "Evaluations" | "Files" | "Network";
+export const WORKSPACE_TABS = ["Runs", "Panels", "Traces", "Evaluations", "Files", "Network"] as const;
+
+export type WorkspaceTab = (typeof WORKSPACE_TABS)[number];
 
 export interface Confirmation {
   title: string;
@@ -23,6 +25,10 @@ export interface Layout {
   projectId: string | null;
   /** The run under the pointer or the focus, in a chart, a tag or the workspace. */
   highlightedRunId: string | null;
+  /** The run that the page's address names. */
+  linkedRun: { projectId: string; id: string } | null;
+  /** Why the project or the run that the address names could not be opened. */
+  linkProblem: string | null;
 }
 
 export const createLayout = () =>
@@ -35,4 +41,6 @@ export const createLayout = () =>
     agentId: null,
     projectId: null,
     highlightedRunId: null,
+    linkedRun: null,
+    linkProblem: null,
   }));

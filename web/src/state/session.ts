@@ -5,6 +5,7 @@ import { createApollo } from "../api/client";
 import { Refusal } from "../api/errors";
 import type { ConversationFragment } from "../generated/graphql";
 import { Draft } from "./draft";
+import { Importer } from "./importer";
 import { Inbox } from "./inbox";
 import { createLayout } from "./layout";
 import { Outbox } from "./outbox";
@@ -21,6 +22,7 @@ export class Session {
   readonly api: Api;
   readonly inbox: Inbox;
   readonly outbox: Outbox;
+  readonly importer: Importer;
   readonly toasts = new Toasts();
   readonly palette = new Palette();
   readonly layout = createLayout();
@@ -40,6 +42,7 @@ export class Session {
     });
     this.api = new Api(apollo, token);
     this.inbox = new Inbox(this.api);
+    this.importer = new Importer(this.api);
     // What a tab keeps across reloads is named after the sign-in, so that no other account gets it.
     const owner = token.slice(-6);
     this.outbox = new Outbox(this, `antiphon.outbox.${owner}`);

@@ -6,8 +6,15 @@ import { moveFocus } from "./keys";
 const ITEMS = "[role=menuitem]";
 const GAP = 6;
 
+interface Props {
+  label: string;
+  /** With one, the button shows its label too. */
+  icon?: LucideIcon;
+  children: ReactNode;
+}
+
 /** A native popover, so that the browser closes it on Escape or a click elsewhere. */
-export function Menu({ label, children }: { label: string; children: ReactNode }) {
+export function Menu({ label, icon: Icon, children }: Props) {
   const id = useId();
   const button = useRef<HTMLButtonElement>(null);
   const menu = useRef<HTMLDivElement>(null);
@@ -25,7 +32,13 @@ export function Menu({ label, children }: { label: string; children: ReactNode }
 
   return (
     <>
-      <IconButton ref={button} icon={Ellipsis} label={label} popoverTarget={id} aria-haspopup="menu" />
+      {Icon ? (
+        <button ref={button} className="button quiet" popoverTarget={id} aria-haspopup="menu">
+          <Icon /> {label}
+        </button>
+      ) : (
+        <IconButton ref={button} icon={Ellipsis} label={label} popoverTarget={id} aria-haspopup="menu" />
+      )}
       <div
         ref={menu}
         id={id}

@@ -1,26 +1,31 @@
-import { useQuery } from "@apollo/client/react";
 import { ClipboardCheck } from "lucide-react";
 import { EvaluationsDocument, ExamplesDocument } from "../generated/graphql";
+import { useSession } from "../state/context";
 import { Empty } from "../ui/Empty";
 import { Facts } from "../ui/Facts";
 import { Fold } from "../ui/Fold";
 import { Problem } from "../ui/Form";
 import { formatNumber } from "../ui/format";
-import { NextPage } from "../ui/More";
+import { More } from "../ui/More";
 import { Ask } from "./Ask";
+import { pagesOf, useList } from "./lists";
+
+const EXAMPLES_AT_A_TIME = 20;
 
 export function Evaluations(variables: { projectId: string }) {
-  const { data, error, fetchMore } = useQuery(EvaluationsDocument, {
+  const { api } = useSession();
+  const { list, error, more } = useList(
+    "evaluations",
     variables,
-    fetchPolicy: "cache-and-network",
-  });
-  if (data?.evaluations?.nodes.length === 0)
+    pagesOf(api, EvaluationsDocument, variables),
+  );
+  if (list?.nodes.length === 0 && !error)
     return <Empty icon={ClipboardCheck}>This project has no evaluations yet.</Empty>;
   return (
     <>
       <Problem error={error} />
       <ul className="entries">
-        {data?.evaluations?.nodes.map(({ id, name, scores }) => (
+        {list?.nodes.map(({ id, name, scores }) => (
           <li key={id}>
             <Fold
               summary={
@@ -38,19 +43,27 @@ export function Evaluations(variables: { projectId: string }) {
           </li>
         ))}
       </ul>
-      <NextPage of={data?.evaluations} fetchMore={fetchMore} />
+      {more && <More {...more} />}
     </>
   );
 }
 
 function Examples({ id }: { id: string }) {
-  const { data, error, fetchMore } = useQuery(ExamplesDocument, { variables: { id } });
-  const examples = data?.node?.__typename === "Evaluation" ? data.node.examples : null;
+  const { api } = useSession();
+  const { list, error, more } = useList(
+    "evaluations",
+    { id },
+    async (place) => {
+      const { node } = await api.query(ExamplesDocument, { id, ...place });
+      return node?.__typename === "Evaluation" ? node.examples : null;
+    },
+    EXAMPLES_AT_A_TIME,
+  );
   return (
     <>
       <Problem error={error} />
       <ul className="examples">
-        {examples?.nodes.map(({ key, inputs, expected, prediction, scores }) => (
+        {list?.nodes.map(({ key, inputs, expected, prediction, scores }) => (
           <li key={key}>
             <Facts
               entries={[
@@ -62,7 +75,7 @@ function Examples({ id }: { id: string }) {
           </li>
         ))}
       </ul>
-      <NextPage of={examples} fetchMore={fetchMore} />
+      {more && <More {...more} />}
     </>
   );
 }

@@ -1,5 +1,5 @@
 import { ChartLine, ZoomOut } from "lucide-react";
-import { useEffect, useEffectEvent, useMemo, useState } from "react";
+import { useMemo, useState } from "react";
 import { Chart } from "../charts/Chart";
 import type { ChartData, Series } from "../charts/geometry";
 import { HistoryDocument, type PanelInput, type RunFragment } from "../generated/graphql";
@@ -9,18 +9,24 @@ import { Problem } from "../ui/Form";
 import { IconButton } from "../ui/IconButton";
 import { More } from "../ui/More";
 import { Ask } from "./Ask";
-import { type Ticks, useRuns } from "./useRuns";
+import { systemLast } from "./metrics";
+import { type Ticks, useTickedRuns } from "./ticks";
+import { useReading } from "./useReading";
 
 const AT_A_TIME = 4;
+const NO_SERIES: Series[] = [];
 
 type Range = Pick<PanelInput, "firstStep" | "lastStep">;
 
 /** A panel for each metric of the ticked runs. */
 export function Panels({ projectId, ticks }: { projectId: string; ticks: Ticks }) {
-  const { runs, ticked, error } = useRuns(projectId, ticks);
+  const { value: runs, error } = useTickedRuns(projectId, ticks);
+  const ticked = runs ?? [];
   const [count, setCount] = useState(AT_A_TIME);
-  const metrics = [...new Set(ticked.flatMap(({ summary }) => summary.map(({ metric }) => metric)))].sort();
-  if (runs && !metrics.length)
+  const metrics = [...new Set(ticked.flatMap(({ summary }) => summary.map(({ metric }) => metric)))].sort(
+    systemLast,
+  );
+  if (runs && !metrics.length && !error)
     return <Empty icon={ChartLine}>Tick runs that have metrics to draw them here.</Empty>;
   return (
     <>
@@ -75,14 +81,15 @@ function Panel({ metric, runs }: { metric: string; runs: RunFragment[] }) {
   );
 }
 
+/** A history is read again only when its last point has changed. */
 function useSeries(metric: string, runs: RunFragment[], range: Range | undefined) {
   const { api } = useSession();
-  const [result, setResult] = useState<{ series: Series[]; error?: unknown }>({ series: [] });
-  const progress = runs
-    .map(({ id, summary }) => `${id} ${summary.find((last) => last.metric === metric)?.step}`)
-    .join();
-
-  const read = useEffectEvent(() =>
+  const progress = runs.map(({ id, name, summary }) => [
+    id,
+    name,
+    summary.find((last) => last.metric === metric),
+  ]);
+  const { value: series = NO_SERIES, error } = useReading([progress, range], () =>
     Promise.all(
       runs.map(async ({ id: runId, name: label }): Promise<Series> => {
         const { node } = await api.query(HistoryDocument, { runId, metric, ...range });
@@ -90,14 +97,5 @@ function useSeries(metric: string, runs: RunFragment[], range: Range | undefined
       }),
     ),
   );
-
-  useEffect(() => {
-    let isCurrent = true;
-    read().then(
-      (series) => isCurrent && setResult({ series }),
-      (error: unknown) => isCurrent && setResult({ series: [], error }),
-    );
-    return () => void (isCurrent = false);
-  }, [progress, range]);
-  return result;
+  return { series, error };
 }

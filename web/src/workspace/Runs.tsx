@@ -1,92 +1,70 @@
 import { Activity } from "lucide-react";
-import { useRunHighlight } from "../charts/highlight";
-import type { RunFragment } from "../generated/graphql";
+import { RunsDocument } from "../generated/graphql";
+import { ROOT } from "../shell/paths";
 import { useSession } from "../state/context";
 import { Empty } from "../ui/Empty";
-import { Facts } from "../ui/Facts";
-import { Fold } from "../ui/Fold";
 import { Problem } from "../ui/Form";
-import { formatEnum, formatNumber, formatTime } from "../ui/format";
-import { NextPage } from "../ui/More";
-import { Ask } from "./Ask";
-import { type Ticks, useRuns } from "./useRuns";
+import { More } from "../ui/More";
+import { useChanges } from "./changes";
+import { pagesOf, useList } from "./lists";
+import { Run } from "./Run";
+import { RunSearch, runQuery } from "./search/RunSearch";
+import { type SearchProps, useSettledSearch } from "./search/search";
+import { readRun, type Ticks, useTickedIds } from "./ticks";
+import { useReading } from "./useReading";
 
-export function Runs({
-  projectId,
-  ticks,
-  onTick,
-}: {
+interface Props extends SearchProps {
   projectId: string;
+  /** The run that a link led to. It stands first, and open, unless the list is filtered or sorted. */
+  linkedId: string | null;
   ticks: Ticks;
   onTick: (ticks: Ticks) => void;
-}) {
-  const { runs, ticked, error, fetchMore } = useRuns(projectId, ticks);
-  const colours = useSession().palette.colours(ticked.map(({ id }) => id));
-  if (runs?.nodes.length === 0)
-    return (
-      <Empty icon={Activity}>
-        No runs yet. Log them from a training script, or with <code>antiphon import</code>.
-      </Empty>
-    );
+}
+
+export function Runs({ projectId, linkedId, ticks, onTick, search, onSearch }: Props) {
+  const { api, palette } = useSession();
+  const variables = { projectId, ...runQuery(useSettledSearch(search)) };
+  const { list, error, more } = useList("runs", variables, pagesOf(api, RunsDocument, variables));
+  const linked = useReading([useChanges("runs"), linkedId], async () =>
+    linkedId ? readRun(api, linkedId) : null,
+  );
+  const ticked = useTickedIds(projectId, ticks);
+  const colours = palette.colours(ticked ?? []);
+
+  if (list?.nodes.length === 0 && !list.variables.filter && !error) return <NoRuns />;
+  const first = list?.variables.filter || list?.variables.orderBy ? null : linked.value;
+  const others = list?.nodes.filter(({ id }) => id !== first?.id) ?? [];
+  const runs = first ? [first, ...others] : others;
   return (
     <>
-      <Problem error={error} />
-      <ul className="entries">
-        {runs?.nodes.map((run) => (
-          <Run
-            key={run.id}
-            run={run}
-            colour={colours[ticked.indexOf(run)]}
-            onTick={(isTicked) => onTick({ ...ticks, [run.id]: isTicked })}
-          />
-        ))}
+      <RunSearch search={search} onSearch={onSearch} count={list?.totalCount} runs={runs} />
+      <Problem error={error ?? linked.error} />
+      {list?.nodes.length === 0 && <p className="none">No run passes this filter.</p>}
+      <ul className="entries" aria-label="Runs">
+        {ticked &&
+          runs.map((run) => (
+            <Run
+              key={run.id}
+              run={run}
+              isLinked={run.id === linkedId}
+              colour={colours[ticked.indexOf(run.id)]}
+              onTick={(isTicked) => onTick({ ...ticks, [run.id]: isTicked })}
+            />
+          ))}
       </ul>
-      <NextPage of={runs} fetchMore={fetchMore} />
+      {more && <More {...more} />}
     </>
   );
 }
 
-function Run({
-  run,
-  colour,
-  onTick,
-}: {
-  run: RunFragment;
-  colour?: string;
-  onTick: (isTicked: boolean) => void;
-}) {
-  const { id, name, state, startedAt, summary, config } = run;
-  const metrics = summary.map(({ metric, value }): [string, string] => [metric, formatNumber(value)]);
+function NoRuns() {
   return (
-    <li {...useRunHighlight(id)}>
-      <input
-        type="checkbox"
-        aria-label={`Show ${name} on the panels`}
-        title="Show on the panels"
-        checked={colour !== undefined}
-        style={{ accentColor: colour }}
-        onChange={(event) => onTick(event.target.checked)}
-      />
-      <Fold
-        summary={
-          <>
-            <span className="two-lines">
-              <strong>{name}</strong>
-              <small>{metrics.map((pair) => pair.join(" ")).join(" · ")}</small>
-            </span>
-            {state !== "FINISHED" && (
-              <span className={`badge ${state === "RUNNING" ? "accent" : "warning"}`}>
-                {formatEnum(state)}
-              </span>
-            )}
-          </>
-        }
-      >
-        <Facts
-          entries={[["started", formatTime(startedAt)], ...metrics, ...Object.entries(config as object)]}
-        />
-      </Fold>
-      <Ask about={name} input={{ runId: id }} />
-    </li>
+    <div className="no-runs">
+      <Empty icon={Activity}>
+        No runs yet. A script that logs with <code>wandb</code> needs only these two variables:
+      </Empty>
+      <pre className="card">{`WANDB_BASE_URL=${location.origin}${ROOT}wandb\nWANDB_API_KEY=<your Antiphon token>`}</pre>
+      <p className="none">Or drop CSV, JSON or TensorBoard files here, or their folders.</p>
+    </div>
   );
 }

@@ -1,28 +1,30 @@
-import { useQuery } from "@apollo/client/react";
 import { ListTree } from "lucide-react";
-import { type SpanFragment, SpansDocument, TracesDocument } from "../generated/graphql";
+import { TracesDocument } from "../generated/graphql";
+import { useSession } from "../state/context";
 import { Empty } from "../ui/Empty";
-import { Facts } from "../ui/Facts";
 import { Fold } from "../ui/Fold";
 import { Problem } from "../ui/Form";
-import { formatNumber, formatTime } from "../ui/format";
-import { NextPage } from "../ui/More";
+import { formatDuration, formatTime } from "../ui/format";
+import { More } from "../ui/More";
 import { Ask } from "./Ask";
+import { pagesOf, useList } from "./lists";
+import { type SearchProps, useSettledSearch } from "./search/search";
+import { TraceSearch, traceQuery } from "./search/TraceSearch";
+import { Spans } from "./Spans";
 
-const duration = (ms: number | null) =>
-  ms === null ? "" : ms < 1000 ? `${formatNumber(ms)} ms` : `${formatNumber(ms / 1000)} s`;
-
-export function Traces(variables: { projectId: string }) {
-  const { data, error, fetchMore } = useQuery(TracesDocument, {
-    variables,
-    fetchPolicy: "cache-and-network",
-  });
-  if (data?.traces?.nodes.length === 0) return <Empty icon={ListTree}>This project has no traces yet.</Empty>;
+export function Traces({ projectId, search, onSearch }: SearchProps & { projectId: string }) {
+  const { api } = useSession();
+  const variables = { projectId, ...traceQuery(useSettledSearch(search)) };
+  const { list, error, more } = useList("traces", variables, pagesOf(api, TracesDocument, variables));
+  if (list?.nodes.length === 0 && !list.variables.filter && !error)
+    return <Empty icon={ListTree}>This project has no traces yet.</Empty>;
   return (
     <>
+      <TraceSearch search={search} onSearch={onSearch} count={list?.totalCount} />
       <Problem error={error} />
+      {list?.nodes.length === 0 && <p className="none">No trace passes this filter.</p>}
       <ul className="entries">
-        {data?.traces?.nodes.map(({ id, key, name, startedAt, durationMs, hasFailed }) => (
+        {list?.nodes.map(({ id, key, name, startedAt, durationMs, hasFailed }) => (
           <li key={id}>
             <Fold
               summary={
@@ -30,7 +32,7 @@ export function Traces(variables: { projectId: string }) {
                   <span className="two-lines">
                     <strong>{name}</strong>
                     <small>
-                      {[startedAt && formatTime(startedAt), duration(durationMs), key]
+                      {[startedAt && formatTime(startedAt), formatDuration(durationMs), key]
                         .filter(Boolean)
                         .join(" · ")}
                     </small>
@@ -45,36 +47,7 @@ export function Traces(variables: { projectId: string }) {
           </li>
         ))}
       </ul>
-      <NextPage of={data?.traces} fetchMore={fetchMore} />
+      {more && <More {...more} />}
     </>
   );
-}
-
-function Spans(variables: { id: string }) {
-  const { data, error } = useQuery(SpansDocument, { variables });
-  const spans = (data?.node?.__typename === "Trace" && data.node.spans) || [];
-  const keys = new Set(spans.map(({ key }) => key));
-  const children = Map.groupBy(spans, ({ parentKey }) =>
-    parentKey && keys.has(parentKey) ? parentKey : null,
-  );
-  return error ? <Problem error={error} /> : <Branch parentKey={null} tree={children} />;
-}
-
-function Branch({ parentKey, tree }: { parentKey: string | null; tree: Map<string | null, SpanFragment[]> }) {
-  return tree.get(parentKey)?.map(({ key, name, durationMs, inputs, outputs, error }) => (
-    <Fold
-      key={key}
-      isOpenByDefault={parentKey === null}
-      summary={
-        <>
-          <span className="grow clipped">{name}</span>
-          {error && <span className="badge warning">Failed</span>}
-          <small>{duration(durationMs)}</small>
-        </>
-      }
-    >
-      <Facts entries={Object.entries({ inputs, outputs, error })} />
-      <Branch parentKey={key} tree={tree} />
-    </Fold>
-  ));
 }

@@ -1,45 +1,28 @@
 import "./workspace.css";
-import { FolderKanban, PanelRightClose } from "lucide-react";
-import { useState } from "react";
+import { PanelRightClose, X } from "lucide-react";
 import { ProjectSelect } from "../shell/choices";
 import { toggleWorkspace } from "../shell/shortcuts";
-import { useConversation, useProjectId, useSession, useThread } from "../state/context";
+import { useConversation, useLayout, useProjectId, useSession } from "../state/context";
 import type { WorkspaceTab } from "../state/layout";
-import { Empty } from "../ui/Empty";
 import { IconButton } from "../ui/IconButton";
-import { Tabs } from "../ui/Tabs";
-import { Evaluations } from "./Evaluations";
-import { Files } from "./Files";
-import { Network } from "./Network";
-import { Panels } from "./Panels";
-import type { Ticks } from "./useRuns";
-import { Runs } from "./Runs";
-import { Traces } from "./Traces";
-
-const TABS = ["Runs", "Panels", "Traces", "Evaluations", "Files", "Network"] as const;
+import { Contents } from "./Contents";
+import { ImportMenu } from "./importing/ImportMenu";
+import { ImportStatus } from "./importing/ImportStatus";
+import { useImportDrop } from "./importing/useImport";
 
 export function Workspace({ tab }: { tab: WorkspaceTab }) {
   const session = useSession();
-  const { id } = useThread();
   const project = useConversation()?.project;
   const projectId = useProjectId();
-  const [ticks, setTicks] = useState<Ticks>({});
-
-  function content() {
-    if (tab === "Files") return <Files key={id} />;
-    if (tab === "Network") return <Network key={id} />;
-    if (!projectId)
-      return <Empty icon={FolderKanban}>Choose a project to see its {tab.toLowerCase()}.</Empty>;
-    if (tab === "Runs") return <Runs projectId={projectId} ticks={ticks} onTick={setTicks} />;
-    if (tab === "Panels") return <Panels key={projectId} projectId={projectId} ticks={ticks} />;
-    return tab === "Traces" ? <Traces projectId={projectId} /> : <Evaluations projectId={projectId} />;
-  }
+  const linkProblem = useLayout((layout) => layout.linkProblem);
+  const drop = useImportDrop(projectId);
 
   return (
     <aside
       className="workspace"
       aria-label="Workspace"
       onKeyDown={(event) => event.key === "Escape" && toggleWorkspace(session)}
+      {...drop}
     >
       <header className="bar">
         <div className="grow">
@@ -50,10 +33,13 @@ export function Workspace({ tab }: { tab: WorkspaceTab }) {
               aria-label="Workspace project"
               none="No project"
               value={projectId ?? ""}
-              onChange={(event) => session.layout.setState({ projectId: event.target.value || null })}
+              onChange={(event) =>
+                session.layout.setState({ projectId: event.target.value || null, linkProblem: null })
+              }
             />
           )}
         </div>
+        {projectId && <ImportMenu projectId={projectId} />}
         <IconButton
           id="close-workspace"
           icon={PanelRightClose}
@@ -61,14 +47,18 @@ export function Workspace({ tab }: { tab: WorkspaceTab }) {
           onClick={() => toggleWorkspace(session)}
         />
       </header>
-      <Tabs
-        label="Workspace"
-        tabs={TABS}
-        current={tab}
-        onChange={(workspaceTab) => session.layout.setState({ workspaceTab })}
-      >
-        {content()}
-      </Tabs>
+      {linkProblem && (
+        <div className="problem" role="alert">
+          <span className="grow">{linkProblem}</span>
+          <IconButton
+            icon={X}
+            label="Dismiss"
+            onClick={() => session.layout.setState({ linkProblem: null })}
+          />
+        </div>
+      )}
+      {projectId && <ImportStatus projectId={projectId} />}
+      <Contents key={projectId} projectId={projectId} tab={tab} />
     </aside>
   );
 }

@@ -12,6 +12,7 @@ export class App {
   readonly queue;
   readonly history;
   readonly workspace;
+  readonly names;
   readonly toasts;
   readonly title;
 
@@ -27,6 +28,7 @@ export class App {
     this.queue = page.getByRole("region", { name: "Queue" });
     this.history = page.getByRole("navigation", { name: "History" });
     this.workspace = page.getByRole("complementary", { name: "Workspace" });
+    this.names = this.workspace.locator(".entries strong");
     this.toasts = page.getByRole("region", { name: "Notifications" });
     this.title = page.locator("header h1");
   }
@@ -45,6 +47,11 @@ export class App {
   async openInProject() {
     await this.open();
     await this.page.getByLabel("Project", { exact: true }).selectOption("Image classifier");
+  }
+
+  async openWorkspace(project: string, tab = "Runs") {
+    await this.page.goto(`${this.server.url}/?project=${project}&tab=${tab}#token=${this.server.token}`);
+    await expect(this.workspace).toBeVisible();
   }
 
   async anotherTab(): Promise<App> {

@@ -1,10 +1,11 @@
 import { test as base, expect } from "@playwright/test";
 import { App } from "./app";
+import { Project } from "./project";
 import { DemoServer } from "./server";
 
 export { expect };
 
-export const test = base.extend<{ app: App }, { server: DemoServer }>({
+export const test = base.extend<{ app: App; project: Project }, { server: DemoServer }>({
   server: [
     // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
@@ -15,6 +16,12 @@ export const test = base.extend<{ app: App }, { server: DemoServer }>({
     },
     { scope: "worker", timeout: 180_000 },
   ],
+
+  project: async ({ server }, use) => {
+    const project = await Project.create(server, "speech");
+    await use(project);
+    await project.mutate("deleteProject");
+  },
 
   /** Fails its test on an uncaught error or a breach of the security policy, and tidies up after it. */
   app: async ({ page, context, server }, use) => {

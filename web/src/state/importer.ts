@@ -1,0 +1,33 @@
+import { createStore } from "zustand";
+import type { Api } from "../api/api";
+import { inWords } from "../api/errors";
+import type { Imported, ImportFile, ImportProgress } from "../api/imports";
+
+export type Import = { progress: ImportProgress } | Imported | { problem: string };
+
+/** Each project's latest import. It is kept here so that it outlasts the workspace being closed. */
+export class Importer {
+  readonly store = createStore<Record<string, Import | undefined>>(() => ({}));
+
+  constructor(private readonly api: Api) {}
+
+  isBusy(projectId: string) {
+    return "progress" in (this.store.getState()[projectId] ?? {});
+  }
+
+  /** The files are still being found, which takes a while in a large folder. */
+  async start(projectId: string, finding: Promise<ImportFile[]>) {
+    const show = (state: Import) => this.store.setState({ [projectId]: state });
+    show({ progress: { stage: "sending", done: 0, total: 0 } });
+    const files = await finding.catch(() => null);
+    if (!files) return show({ problem: "The browser could not read those files." });
+    if (!files.length) return show({ problem: "No CSV, TSV, JSON or TensorBoard file was found there." });
+    await this.api
+      .importFiles(projectId, files, (progress) => show({ progress }))
+      .then(show, (error) => show({ problem: inWords(error) }));
+  }
+
+  dismiss(projectId: string) {
+    this.store.setState({ [projectId]: undefined });
+  }
+}

@@ -1,0 +1,61 @@
+import { FolderKanban } from "lucide-react";
+import { useState } from "react";
+import { useLayout, useSession, useThread } from "../state/context";
+import { WORKSPACE_TABS, type WorkspaceTab } from "../state/layout";
+import { Empty } from "../ui/Empty";
+import { Problem } from "../ui/Form";
+import { Tabs } from "../ui/Tabs";
+import { ChangesContext, useTrackerEvents } from "./changes";
+import { Evaluations } from "./Evaluations";
+import { Files } from "./Files";
+import { Network } from "./Network";
+import { Panels } from "./Panels";
+import { Runs } from "./Runs";
+import { NO_SEARCH } from "./search/search";
+import type { Ticks } from "./ticks";
+import { Traces } from "./Traces";
+
+/** The workspace's tabs for one project, and what is kept from one tab to the next. */
+export function Contents({ projectId, tab }: { projectId: string | null; tab: WorkspaceTab }) {
+  const { layout } = useSession();
+  const { id } = useThread();
+  const { changes, error } = useTrackerEvents(projectId);
+  const linkedId = useLayout(({ linkedRun }) => (linkedRun?.projectId === projectId ? linkedRun.id : null));
+  const [chosen, setChosen] = useState<Ticks>({});
+  const [runSearch, setRunSearch] = useState(NO_SEARCH);
+  const [traceSearch, setTraceSearch] = useState(NO_SEARCH);
+  const ticks = linkedId ? { [linkedId]: true, ...chosen } : chosen;
+
+  function content() {
+    if (tab === "Files") return <Files key={id} />;
+    if (tab === "Network") return <Network key={id} />;
+    if (!projectId)
+      return <Empty icon={FolderKanban}>Choose a project to see its {tab.toLowerCase()}.</Empty>;
+    if (error) return <Problem error={error} />;
+    if (tab === "Panels") return <Panels projectId={projectId} ticks={ticks} />;
+    if (tab === "Evaluations") return <Evaluations projectId={projectId} />;
+    if (tab === "Traces")
+      return <Traces projectId={projectId} search={traceSearch} onSearch={setTraceSearch} />;
+    return (
+      <Runs
+        projectId={projectId}
+        linkedId={linkedId}
+        ticks={ticks}
+        onTick={setChosen}
+        search={runSearch}
+        onSearch={setRunSearch}
+      />
+    );
+  }
+
+  return (
+    <Tabs
+      label="Workspace"
+      tabs={WORKSPACE_TABS}
+      current={tab}
+      onChange={(workspaceTab) => layout.setState({ workspaceTab })}
+    >
+      <ChangesContext value={changes}>{content()}</ChangesContext>
+    </Tabs>
+  );
+}

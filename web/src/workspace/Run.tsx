@@ -1,0 +1,104 @@
+import { Pencil } from "lucide-react";
+import { useState } from "react";
+import { useRunHighlight } from "../charts/highlight";
+import type { RunFragment } from "../generated/graphql";
+import { Facts } from "../ui/Facts";
+import { Fold } from "../ui/Fold";
+import { formatEnum, formatNumber, formatTime } from "../ui/format";
+import { Ask } from "./Ask";
+import { isSystem, systemLast } from "./metrics";
+import { RunEditor } from "./RunEditor";
+import { RunLog } from "./RunLog";
+
+interface Props {
+  run: RunFragment;
+  isLinked: boolean;
+  /** Its colour on the panels, if it is ticked. */
+  colour?: string;
+  onTick: (isTicked: boolean) => void;
+}
+
+export function Run({ run, isLinked, colour, onTick }: Props) {
+  const { id, name, state, summary, tags } = run;
+  const metrics = lastValues(summary.filter(({ metric }) => !isSystem(metric)));
+  return (
+    <li {...useRunHighlight(id)}>
+      <input
+        type="checkbox"
+        aria-label={`Show ${name} on the panels`}
+        title="Show on the panels"
+        checked={colour !== undefined}
+        style={{ accentColor: colour }}
+        onChange={(event) => onTick(event.target.checked)}
+      />
+      <Fold
+        isOpenByDefault={isLinked}
+        summary={
+          <>
+            <span className="two-lines">
+              <strong>{name}</strong>
+              <small>{metrics.map((pair) => pair.join(" ")).join(" · ")}</small>
+              {tags.length > 0 && (
+                <span className="run-tags">
+                  {tags.map((tag) => (
+                    <span key={tag} className="badge">
+                      {tag}
+                    </span>
+                  ))}
+                </span>
+              )}
+            </span>
+            {state !== "FINISHED" && (
+              <span className={`badge ${state === "RUNNING" ? "accent" : "warning"}`}>
+                {formatEnum(state)}
+              </span>
+            )}
+          </>
+        }
+      >
+        <Details run={run} metrics={metrics} />
+      </Fold>
+      <Ask about={name} input={{ runId: id }} />
+    </li>
+  );
+}
+
+const lastValues = (summary: RunFragment["summary"]) =>
+  summary
+    .toSorted((a, b) => systemLast(a.metric, b.metric))
+    .map(({ metric, value }): [string, string] => [metric, formatNumber(value)]);
+
+function Details({ run, metrics }: { run: RunFragment; metrics: [string, string][] }) {
+  const { id, startedAt, endedAt, group, jobType, tags, notes, leftOut, summary, config } = run;
+  const [isEditing, setEditing] = useState(false);
+  const system = lastValues(summary.filter(({ metric }) => isSystem(metric)));
+  return (
+    <>
+      {notes && <p className="run-notes">{notes}</p>}
+      <Facts
+        entries={[
+          ["started", formatTime(startedAt)],
+          ["ended", endedAt && formatTime(endedAt)],
+          ["group", group],
+          ["job type", jobType],
+          ["tags", tags.join(", ") || null],
+          ...metrics,
+          ...Object.entries(config as object),
+        ]}
+      />
+      {leftOut.length > 0 && <small>Not kept: {leftOut.join(", ")}</small>}
+      {system.length > 0 && (
+        <Fold summary="System metrics">
+          <Facts entries={system} />
+        </Fold>
+      )}
+      <Fold summary="Log">
+        <RunLog id={id} />
+      </Fold>
+      <button className="button quiet" onClick={() => setEditing(true)}>
+        <Pencil /> Rename or tag
+      </button>
+      {isEditing && <RunEditor run={run} onClose={() => setEditing(false)} />}
+    </>
+  );
+}

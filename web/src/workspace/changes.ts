@@ -1,0 +1,52 @@
+import { createContext, use, useEffect, useState } from "react";
+import { defer, repeat, retry, tap, throwError, timer } from "rxjs";
+import { isPassing } from "../api/errors";
+import { TrackerEventsDocument } from "../generated/graphql";
+import { useSession } from "../state/context";
+import { backoff } from "../stream/follow";
+import { useIsVisible } from "../ui/hooks";
+
+const NONE = { runs: 0, traces: 0, evaluations: 0 };
+
+export type Kind = keyof typeof NONE;
+
+export const ChangesContext = createContext(NONE);
+
+/** A number that rises each time that the project's things of this kind should be read again. */
+export const useChanges = (kind: Kind) => use(ChangesContext)[kind];
+
+/**
+ * Follows `trackerEvents` while the page is in view, for `ChangesContext`. Each subscription begins by saying
+ * that everything changed, which makes up for whatever was missed before it.
+ */
+export function useTrackerEvents(projectId: string | null) {
+  const { api } = useSession();
+  const isVisible = useIsVisible();
+  const [changes, setChanges] = useState(NONE);
+  const [error, setError] = useState<unknown>();
+
+  useEffect(() => {
+    if (!projectId || !isVisible) return;
+    let failures = 0;
+    const pause = () => timer(backoff(failures++));
+    const subscription = defer(() => api.subscribe(TrackerEventsDocument, { projectId }))
+      .pipe(
+        tap(() => (failures = 0)),
+        retry({ delay: (cause: unknown) => (isPassing(cause) ? pause() : throwError(() => cause)) }),
+        repeat({ delay: pause }),
+      )
+      .subscribe({
+        next: (event) => {
+          setError(undefined);
+          setChanges(({ runs, traces, evaluations }) => ({
+            runs: runs + +event.runs,
+            traces: traces + +event.traces,
+            evaluations: evaluations + +event.evaluations,
+          }));
+        },
+        error: setError,
+      });
+    return () => subscription.unsubscribe();
+  }, [api, projectId, isVisible]);
+  return { changes, error };
+}

@@ -1,0 +1,37 @@
+import { X } from "lucide-react";
+import { useStore } from "zustand";
+import { useSession } from "../../state/context";
+import { Problem } from "../../ui/Form";
+import { IconButton } from "../../ui/IconButton";
+
+const STAGES = { sending: "Uploading", reading: "Reading the files", writing: "Importing" };
+
+export function ImportStatus({ projectId }: { projectId: string }) {
+  const { importer } = useSession();
+  const state = useStore(importer.store, (imports) => imports[projectId]);
+  if (!state) return null;
+  return (
+    <section className="import card" aria-label="Import">
+      <div className="grow" role="status" tabIndex={0}>
+        {"progress" in state ? (
+          <label>
+            {STAGES[state.progress.stage]}
+            <progress value={state.progress.total ? state.progress.done / state.progress.total : undefined} />
+          </label>
+        ) : "problem" in state ? (
+          <Problem error={state.problem} />
+        ) : (
+          <>
+            <p>{state.summary}</p>
+            {state.notes.map((note, index) => (
+              <small key={index}>{note}</small>
+            ))}
+          </>
+        )}
+      </div>
+      {!("progress" in state) && (
+        <IconButton icon={X} label="Dismiss" onClick={() => importer.dismiss(projectId)} />
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,50 @@
+/** The links that wandb and Weave print lead to `?project=ID_OR_NAME`, with `&run=KEY` or `&tab=NAME`. */
+import { useEffect } from "react";
+import type { Api } from "../api/api";
+import { inWords, Refusal } from "../api/errors";
+import { ProjectNamesDocument, RunKeysDocument, SearchRunKeysDocument } from "../generated/graphql";
+import { useSession } from "../state/context";
+import { WORKSPACE_TABS } from "../state/layout";
+import type { Session } from "../state/session";
+import { pagesOf, readList } from "./lists";
+
+export function useLink() {
+  const session = useSession();
+  useEffect(() => void open(session, new URLSearchParams(location.search)), [session]);
+}
+
+async function open({ api, layout }: Session, link: URLSearchParams) {
+  const [project, key] = [link.get("project"), link.get("run")];
+  if (!project) return;
+  const workspaceTab = WORKSPACE_TABS.find((tab) => tab === link.get("tab")) ?? "Runs";
+  try {
+    const projectId = await findProject(api, project);
+    layout.setState({ projectId, workspaceTab });
+    if (key) layout.setState({ linkedRun: { projectId, id: await findRun(api, projectId, key) } });
+  } catch (error) {
+    layout.setState({ workspaceTab, linkProblem: inWords(error) });
+  }
+}
+
+/** As on the server, the user's own project comes before another's of the same name. */
+async function findProject(api: Api, idOrName: string): Promise<string> {
+  const { nodes } = await readList(pagesOf(api, ProjectNamesDocument, {}), Infinity);
+  const named = nodes.filter(({ name }) => name === idOrName);
+  const project = nodes.find(({ id }) => id === idOrName) ?? named.find(({ isOwned }) => isOwned) ?? named[0];
+  if (project) return project.id;
+  throw new Refusal(
+    "NOT_FOUND",
+    `You have no project “${idOrName}”. If it is someone else's, ask them to add you.`,
+  );
+}
+
+/** The search can miss a short key, or rank names above it. Then only the whole list can tell. */
+async function findRun(api: Api, projectId: string, key: string): Promise<string> {
+  const among = (runs: { id: string; key: string }[] | null) => runs?.find((run) => run.key === key);
+  const pages = pagesOf(api, RunKeysDocument, { projectId });
+  const run =
+    among((await api.query(SearchRunKeysDocument, { projectId, key })).searchRuns) ??
+    among((await readList(pages, Infinity, (page) => !!among(page))).nodes);
+  if (run) return run.id;
+  throw new Refusal("NOT_FOUND", `This project has no run “${key}”. It may have been deleted.`);
+}

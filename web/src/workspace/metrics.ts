@@ -1,0 +1,4 @@
+/** It measures the machine, and not the experiment. */
+export const isSystem = (metric: string) => metric.startsWith("system/");
+
+export const systemLast = (a: string, b: string) => +isSystem(a) - +isSystem(b) || a.localeCompare(b);
