@@ -48,7 +48,7 @@ from antiphon.settings.model import DEMONSTRATION_MODEL
 
 async def main():
     source, cache = DEMONSTRATION_MODEL.removeprefix("local:"), pathlib.Path(sys.argv[1])
-    async with run_worker(source, cache_dir=cache, key="key", slots=1, context_window=256) as address:
+    async with run_worker(source, cache_dir=cache, key="key", context_window=256) as (address, *_):
         print(address, flush=True)
         await asyncio.Event().wait()
 

@@ -8,7 +8,7 @@ from antiphon.engine.engine import Engine
 from antiphon.engine.storage.opening import sqlite_path
 from antiphon.models.accounts import User
 from antiphon.server.static_files import WEB_APP
-from antiphon.settings.model import DEMONSTRATION_MODEL
+from antiphon.settings.model import DEMONSTRATION_MODEL, SMALL_ANALYST_MODEL
 from antiphon.settings.server import DEFAULT, Settings
 
 FIRST_USER = "me"
@@ -18,7 +18,9 @@ def announce_model(settings: Settings) -> None:
     if settings.all_models[DEFAULT].name == DEMONSTRATION_MODEL:
         typer.echo(
             "Using SmolLM2-360M-Instruct, a small demonstration model that runs on this machine.\n"
-            "It is quick to set up and often wrong. For real work, choose another:\n"
+            "It is quick to set up and often wrong. The next step, which uses every tool and needs no key:\n"
+            f"  --model {SMALL_ANALYST_MODEL} (a 6 GB download)\n"
+            "For real work:\n"
             "  --model anthropic:NAME, openai:NAME or google:NAME, with its key in the usual variable\n"
             "  --model NAME --model-url http://localhost:11434/v1, for Ollama, vLLM or llama.cpp\n"
         )

@@ -5,6 +5,7 @@ from pydantic import HttpUrl, NonNegativeFloat, NonNegativeInt, PositiveFloat, P
 from antiphon.settings.section import Section
 
 DEMONSTRATION_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+SMALL_ANALYST_MODEL = "local:HuggingFaceTB/SmolLM3-3B"
 
 
 class ModelSettings(Section):

@@ -1,9 +1,9 @@
-"""A Hugging Face checkpoint of the SmolLM2 family as an 8-bit GGUF file, with numpy alone."""
+"""A Hugging Face checkpoint of SmolLM2 or SmolLM3 as a quantised GGUF file, with numpy alone."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gguf
 import numpy as np
@@ -16,32 +16,73 @@ WEIGHT_FILES = ["model*.safetensors"]
 _STORED_TYPES = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 
 
+class Family(NamedTuple):
+    architecture: gguf.MODEL_ARCH
+    splitters: list[str]
+    """The steps of its pre-tokenizer."""
+    pre_tokenizer: str
+    """llama.cpp's name for those steps."""
+    weights: gguf.GGMLQuantizationType
+    file_type: gguf.LlamaFileType
+    template: Path | None = None
+    """In place of the checkpoint's own."""
+
+
+_FAMILIES = {
+    "llama": Family(
+        gguf.MODEL_ARCH.LLAMA,
+        ["Digits", "ByteLevel"],
+        "smollm",
+        gguf.GGMLQuantizationType.Q8_0,
+        gguf.LlamaFileType.MOSTLY_Q8_0,
+    ),
+    "smollm3": Family(
+        gguf.MODEL_ARCH.SMOLLM3,
+        ["Split", "ByteLevel"],
+        "llama-bpe",
+        gguf.GGMLQuantizationType.Q4_0,
+        gguf.LlamaFileType.MOSTLY_Q4_0,
+        Path(__file__).with_name("smollm3.jinja"),
+    ),
+}
+
+
 def check_convertible(folder: Path, repository: str) -> None:
     if all((folder / name).exists() for name in DESCRIPTION_FILES):
         config, tokenizer, tokenizer_config = _descriptions(folder)
         splitters = [step["type"] for step in (tokenizer["pre_tokenizer"] or {}).get("pretokenizers", ())]
-        is_llama = config.get("model_type") == "llama" and not config.get("rope_scaling")
-        if is_llama and splitters == ["Digits", "ByteLevel"] and "chat_template" in tokenizer_config:
+        family = None if config.get("rope_scaling") else _FAMILIES.get(config.get("model_type"))
+        if (
+            family
+            and splitters == family.splitters
+            and (family.template or "chat_template" in tokenizer_config)
+        ):
             return
     raise ModelError(
-        f"{repository} is not an instruction model of the SmolLM2 family, the only kind that is converted. "
+        f"{repository} is not an instruction model of the SmolLM2 family or SmolLM3, which are converted. "
         "For another model, name a GGUF file: local:OWNER/REPOSITORY/FILE.gguf or local:PATH.gguf."
     )
 
 
 def convert(folder: Path, target: Path) -> None:
     config, tokenizer, tokenizer_config = _descriptions(folder)
-    writer = gguf.GGUFWriter(target, "llama")
+    family = _FAMILIES[config["model_type"]]
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[family.architecture])
+    writer.add_file_type(family.file_type)
     _add_shape(writer, config)
-    _add_tokenizer(writer, config, tokenizer)
-    writer.add_chat_template(tokenizer_config["chat_template"])
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    _add_tokenizer(writer, config, tokenizer, family.pre_tokenizer)
+    writer.add_chat_template(
+        family.template.read_text("utf-8") if family.template else tokenizer_config["chat_template"]
+    )
+    names = gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"])
     for name, weights in _tensors(folder):
         if name.endswith("q_proj.weight"):
             weights = _interleave_halves(weights, config["num_attention_heads"])
         elif name.endswith("k_proj.weight"):
             weights = _interleave_halves(weights, config["num_key_value_heads"])
-        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
+        # The embeddings also choose each next token, and suffer most from having few bits.
+        kind = gguf.GGMLQuantizationType.Q8_0 if "embed_tokens" in name else family.weights
+        kind = kind if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
         gguf_name = names.get_name(name, try_suffixes=(".weight",)) or name
         writer.add_tensor(gguf_name, gguf.quantize(weights, kind), raw_dtype=kind)
     writer.write_header_to_file()
@@ -55,7 +96,6 @@ def _descriptions(folder: Path) -> list[Any]:
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: Any) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -67,17 +107,20 @@ def _add_shape(writer: gguf.GGUFWriter, config: Any) -> None:
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
 
 
-def _add_tokenizer(writer: gguf.GGUFWriter, config: Any, tokenizer: Any) -> None:
+def _add_tokenizer(writer: gguf.GGUFWriter, config: Any, tokenizer: Any, pre_tokenizer: str) -> None:
     added = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
     numbers = tokenizer["model"]["vocab"] | added
     tokens = sorted(numbers, key=numbers.get)
     merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(pre_tokenizer)
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if each in added else gguf.TokenType.NORMAL for each in tokens]
-    )
+    # A control token is left out of the model's text, which must not happen to a tag such as <tool_call>.
+    kinds = {
+        token["content"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        for token in tokenizer["added_tokens"]
+    }
+    writer.add_token_types([kinds.get(each, gguf.TokenType.NORMAL) for each in tokens])
     writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])

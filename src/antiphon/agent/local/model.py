@@ -18,15 +18,17 @@ from antiphon.agent.prompt import Prompt, UserEntry
 from antiphon.agent.providers.remote import RemoteModel, open_remote_model
 from antiphon.settings.model import ModelSettings
 
-CONTEXT_WINDOW = 4_096
 # A slot caches the last prompt that it read, and reading is the slow part on a CPU.
-_SLOTS = _TURN_SLOT, _SIDE_SLOT, _ACTION_SLOT = range(3)
+_TURN_SLOT, _SIDE_SLOT, _ACTION_SLOT = range(3)
 _HEAD_START_SECONDS = 0.2
 _LONGEST_DEFERRAL_SECONDS = 20
+_READING_SECONDS = 3_600
+"""It is silent while it reads a prompt, which on a small machine takes many minutes."""
 
 
 class LocalModel:
-    def __init__(self, server: RemoteModel, options: dict[str, Any]) -> None:
+    def __init__(self, server: RemoteModel, options: dict[str, Any], *, calls_tools: bool) -> None:
+        self._calls_tools = calls_tools
         self._server = server
         self._options = options
         self._turns = 0
@@ -35,7 +37,7 @@ class LocalModel:
         self.context_window = server.context_window
 
     def can_call(self, tool_name: str) -> bool:
-        return tool_name in actions.TOOL_NAMES
+        return self._calls_tools or tool_name in actions.TOOL_NAMES
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[Step, None]:
         async with aclosing(self._turn(prompt) if prompt.tools else self._side_request(prompt)) as steps:
@@ -44,7 +46,7 @@ class LocalModel:
 
     async def _turn(self, prompt: Prompt) -> AsyncGenerator[Step, None]:
         with self._count_turn() as slot:
-            if action := await self._choose_action(prompt):
+            if not self._calls_tools and (action := await self._choose_action(prompt)):
                 yield action
                 return
             async with aclosing(self._chat(prompt, slot)) as steps:
@@ -72,9 +74,15 @@ class LocalModel:
                 self._no_turns.set()
 
     def _chat(self, prompt: Prompt, slot: int) -> AsyncGenerator[Step, None]:
-        body = {"repeat_penalty": 1.05, **self._options.get("extra_body", {}), "id_slot": slot}
+        # A penalty for repeating would keep it from copying names and numbers out of a tool's result.
+        body = {
+            "repeat_penalty": 1 if self._calls_tools else 1.05,
+            **self._options.get("extra_body", {}),
+            "id_slot": slot,
+        }
         return self._server.stream(
-            as_plain_chat(prompt), {"temperature": 0.2, **self._options, "extra_body": body}
+            prompt if self._calls_tools else as_plain_chat(prompt),
+            {"temperature": 0.2, **self._options, "extra_body": body},
         )
 
     async def _choose_action(self, prompt: Prompt) -> Finished | None:
@@ -101,11 +109,14 @@ async def open_local_model(
     source: str, settings: ModelSettings, *, tick_seconds: float, cache_dir: Path
 ) -> AsyncIterator[LocalModel]:
     key = secrets.token_urlsafe()
-    window = settings.context_window or CONTEXT_WINDOW
     async with run_worker(
-        source, cache_dir=cache_dir, key=key, slots=len(_SLOTS), context_window=window
-    ) as address:
-        where = {"name": "local", "url": HttpUrl(f"{address}/v1"), "api_key": SecretStr(key)}
-        served = settings.model_copy(update=where | {"context_window": window, "sees_images": False})
+        source, cache_dir=cache_dir, key=key, context_window=settings.context_window
+    ) as worker:
+        where = {"name": "local", "url": HttpUrl(f"{worker.address}/v1"), "api_key": SecretStr(key)}
+        served = settings.model_copy(
+            update=where | {"context_window": worker.context_window, "sees_images": False}
+        )
+        if worker.calls_tools and "timeout_seconds" not in settings.model_fields_set:
+            served = served.model_copy(update={"timeout_seconds": _READING_SECONDS})
         async with open_remote_model(served, tick_seconds=tick_seconds, is_own_process=True) as server:
-            yield LocalModel(server, settings.options)
+            yield LocalModel(server, settings.options, calls_tools=worker.calls_tools)

@@ -6,17 +6,23 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from antiphon.agent.model import ModelError
 
 
+class Served(NamedTuple):
+    address: str
+    context_window: int
+    calls_tools: bool
+
+
 @asynccontextmanager
 async def run_worker(
-    source: str, *, cache_dir: Path, key: str, slots: int, context_window: int
-) -> AsyncIterator[str]:
-    """Gives the address of the model's server, once that answers."""
-    order = {"source": source, "cache_dir": str(cache_dir), "key": key}
-    sizes = {"slots": slots, "context_window": context_window}
+    source: str, *, cache_dir: Path, key: str, context_window: int | None
+) -> AsyncIterator[Served]:
+    """Enters once the model's server answers."""
+    order = {"source": source, "cache_dir": str(cache_dir), "key": key, "context_window": context_window}
     worker = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "antiphon.agent.local.worker"),
         stdin=asyncio.subprocess.PIPE,
@@ -27,17 +33,17 @@ async def run_worker(
     assert worker.stdin
     assert worker.stdout
     try:
-        worker.stdin.write(json.dumps(order | sizes).encode() + b"\n")
+        worker.stdin.write(json.dumps(order).encode() + b"\n")
         line = await worker.stdout.readline()
         if not line:
             raise ModelError(
                 f"The local model's process ended while it started, with status {await worker.wait()}. "
-                "Check that 1.5 GB of memory is free, or choose another model with --model."
+                "Check that enough memory is free, or choose another model with --model."
             )
         answer = json.loads(line)
         if "error" in answer:
             raise ModelError(answer["error"])
-        yield answer["address"]
+        yield Served(**answer)
     finally:
         with suppress(ProcessLookupError):
             worker.kill()

@@ -10,6 +10,7 @@ from filelock import FileLock
 from antiphon.agent.model import ModelError
 
 _ON_THE_HUB = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?P<file>(/\w[\w.-]*)+\.gguf)?", re.ASCII)
+_LONGEST_HEADER = 32 * 2**20
 
 
 def find_weights(source: str, cache_dir: Path) -> Path:
@@ -64,3 +65,11 @@ def _download(repository: str, patterns: list[str], folder: Path) -> None:
             f"Could not download {repository} from Hugging Face ({reason}). Check the name, the network and "
             "the free disk space, or choose another model with --model."
         ) from error
+
+
+def has_tool_calls(weights: Path) -> bool:
+    """Whether its chat template writes tool calls. The gguf package would take seconds to say."""
+    with weights.open("rb") as file:
+        _, _, rest = file.read(_LONGEST_HEADER).partition(b"tokenizer.chat_template")
+    length = int.from_bytes(rest[4:12], "little")  # After the value's type.
+    return b"tool_calls" in rest[12 : 12 + length]

@@ -11,8 +11,12 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from antiphon.agent.local.weights import find_weights
+from antiphon.agent.local.weights import find_weights, has_tool_calls
 from antiphon.agent.model import ModelError
+
+# How many slots, and the window of each. The tools' descriptions alone would fill most of the smaller window.
+WITH_TOOLS = 2, 16_384
+WITHOUT_TOOLS = 3, 4_096
 
 
 def main() -> None:
@@ -21,8 +25,17 @@ def main() -> None:
     watcher.start()
     with os.fdopen(os.dup(sys.stdout.fileno()), "w") as answer:
         try:
-            server = _serve(find_weights(order["source"], Path(order["cache_dir"])), order)
-            json.dump({"address": server.listening_address}, answer)
+            weights = find_weights(order["source"], Path(order["cache_dir"]))
+            calls_tools = has_tool_calls(weights)
+            slots, window = WITH_TOOLS if calls_tools else WITHOUT_TOOLS
+            window = order["context_window"] or window
+            server = _serve(weights, order["key"], slots, window)
+            facts = {
+                "address": server.listening_address,
+                "context_window": window,
+                "calls_tools": calls_tools,
+            }
+            json.dump(facts, answer)
         except ModelError as error:
             json.dump({"error": str(error)}, answer)
         except Exception as error:
@@ -36,7 +49,7 @@ def _exit_with_parent() -> None:
     os._exit(0)
 
 
-def _serve(weights: Path, order: Any) -> Any:
+def _serve(weights: Path, key: str, slots: int, context_window: int) -> Any:
     # llama.cpp logs from C, straight to the descriptors.
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (sys.stdout, sys.stderr):
@@ -48,10 +61,10 @@ def _serve(weights: Path, order: Any) -> Any:
     options.model.path = str(weights)
     options.hostnames = ["127.0.0.1"]
     options.port = 0
-    options.api_keys = [order["key"]]
+    options.api_keys = [key]
     options.ui = options.endpoint_slots = False
-    options.n_parallel = order["slots"]
-    options.n_ctx = order["slots"] * order["context_window"]
+    options.n_parallel = slots
+    options.n_ctx = slots * context_window
     # Each slot keeps its own cache in place, and no copies pile up in memory.
     options.kv_unified = options.cache_idle_slots = False
     options.cache_ram_mib = 0
