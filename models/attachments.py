@@ -32,6 +32,7 @@ class AttachmentKind(StrEnum):
     """Each comment names the keys of `Attachment.data`."""
 
     IMAGE = auto()  # width, height
+    FILE = auto()  # media_type, size
     RUN = auto()  # key
     PANEL = auto()  # title, metrics, runs, first_step, last_step
     TRACE = auto()  # key
@@ -55,10 +56,12 @@ class Attachment(Row):
         "antiphon.Image", null=True, db_index=True
     )
     image_id: UUID | None
+    file_id: UUID | None = fields.UUIDField(null=True)
     may_expire = fields.BooleanField(default=False, db_index=True)
-    """It is an image that has not been seen in the transcript yet."""
+    """It is an image or a file that has not been seen in the transcript yet."""
     unused_since: datetime | None = fields.DatetimeField(null=True)
 
     class Meta:
         table = "attachment"
         unique_together = (("conversation", "identity"),)
+        indexes = (("file_id",),)

@@ -63,6 +63,8 @@ class Conversation(Row):
     connection_count = fields.IntField(default=0)
     summary_id = fields.UUIDField(null=True)
     """The latest summary, which stands in for all that it covers."""
+    outline: fields.Field[dict[str, str] | None] = fields.JSONField(null=True)
+    """The `text` that the model was given about the data of the `project`, kept so that prompts repeat it."""
 
     input_tokens = fields.BigIntField(default=0)
     output_tokens = fields.BigIntField(default=0)

@@ -62,6 +62,7 @@ class ItemKind(StrEnum):
     NOTICE = auto()
     SUMMARY = auto()
     CHART = auto()
+    FILE = auto()
 
 
 class ItemStatus(StrEnum):

@@ -18,7 +18,7 @@ from antiphon.schema.node import Stored, descendants
 
 @interface
 class Attachment(Stored):
-    """Context on a message: an image, a run, a panel, a trace, an evaluation, or one of its examples."""
+    """Context on a message: an image, a file, a run, a panel, a trace, an evaluation or an example."""
 
     attachment_kind: ClassVar[AttachmentKind]
     row: strawberry.Private[attachments.Attachment]
@@ -57,6 +57,7 @@ class AttachmentInput:
         "One of the viewer's attachments: in a draft, on a message, or just taken off either."
     )
     image_id: Maybe[ID] = attribute("The `id` that `POST /images` answered.")
+    file_id: Maybe[ID] = attribute("The `id` that `POST /files` answered.")
     run_id: Maybe[ID] = attribute("A `Run`, as from the @ picker.")
     trace_id: Maybe[ID] = attribute("A `Trace`.")
     evaluation_id: Maybe[ID] = attribute("An `Evaluation`.")

@@ -24,6 +24,8 @@ describe_enum(
     "How a chart is drawn.",
     LINE="Each series is a line over its `steps`.",
     BAR="Each series has a bar in each of the chart's `categories`.",
+    SCATTER="Each series has a dot for each run, at `steps` and `values`. If the chart has `categories`, "
+    "`steps` are indexes into them.",
 )
 
 
@@ -35,7 +37,11 @@ class ChartSeries(Stored):
     project_id: strawberry.Private[UUID]
     label: str = column("For the legend. No two in a chart are the same.")
     metric: str | None = column("A line's metric; null for bars.")
-    steps: list[float] = column("A line's x values, in rising order; empty for bars.")
+    steps: list[float] = column("The x values of a line or of dots, in rising order; empty for bars.")
+    spreads: list[float] = column(
+        "If `values` are means over runs, the standard deviation of each; otherwise empty."
+    )
+    point_labels: list[str] = column("For dots, the name of each one's run; otherwise empty.")
     values: list[float | None] = column(
         "One for each step or category. Null is a gap: NaN, infinity or none."
     )
@@ -45,7 +51,7 @@ class ChartSeries(Stored):
 
     @field
     def run_id(self) -> ID | None:
-        """Its run, for highlighting it elsewhere on the page; null for an evaluation's bars."""
+        """Its run, for highlighting it elsewhere on the page; null unless the series is one run's."""
         return ID(tracked_id("run", self.project_id, self.row.run_key)) if self.row.run_key else None
 
     @field
@@ -81,7 +87,7 @@ class Chart(Item):
 
     @field
     def chart_kind(self) -> ChartKind:
-        """Lines or bars."""
+        """Lines, bars or dots."""
         return self._chart.kind
 
     @field
@@ -100,8 +106,13 @@ class Chart(Item):
         return self._chart.is_log_scale
 
     @field
+    def is_log_x(self) -> bool:
+        """The x axis is logarithmic. Only dots have such an axis, and all their x values are above zero."""
+        return self._chart.is_log_x
+
+    @field
     def categories(self) -> list[str]:
-        """The groups along the x axis of a bar chart; empty for lines."""
+        """The groups along the x axis of bars, or of dots whose x is no number; otherwise empty."""
         return list(self._chart.categories)
 
     @field

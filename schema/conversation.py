@@ -25,7 +25,7 @@ from antiphon.schema.queued_message import QueuedMessage, read_queues
 from antiphon.schema.requests import PendingRequest
 from antiphon.schema.turn import Turn
 from antiphon.schema.usage import ContextWindow, Usage
-from antiphon.schema.workspace_file import WorkspaceFile, list_files
+from antiphon.schema.workspace_file import WorkspaceFile, find_file, list_files
 
 describe_enum(
     ConversationStatus,
@@ -169,6 +169,15 @@ class Conversation(Node):
     ) -> list[WorkspaceFile] | None:
         """One directory of its workspace; null if there is none. Read it again when a tool call ends."""
         return await list_files(info.context, self.row.id, directory)
+
+    @field
+    async def file(
+        self,
+        info: Info,
+        path: Annotated[str, argument("A `WorkspaceFile.path`, or a link's address as a reply has it.")],
+    ) -> WorkspaceFile | None:
+        """One file of its workspace; null if there is none. Use it for a reply's links and images."""
+        return await find_file(info.context, self.row.id, path)
 
     @field
     def usage(self) -> Usage:

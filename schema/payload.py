@@ -22,7 +22,7 @@ describe_enum(
     ALREADY_RESOLVED="The request was answered or cancelled before.",
     DOMAIN_NOT_REQUESTED="The agent did not ask for this domain.",
     UNAVAILABLE="A service that this needs, such as a tracker, is down. Try again later.",
-    VERSION_CHANGED="The project's context or the memory is no longer at `baseVersion`.",
+    VERSION_CHANGED="The project's context, the memory or the report is no longer at `baseVersion`.",
 )
 
 

@@ -29,6 +29,16 @@ class User(Node):
         return await unread_count(self.row)
 
     @field
+    async def file_bytes(self, info: Info) -> float:
+        """How much the files that they uploaded or were shown take. Deleting a conversation frees its own."""
+        return await info.context.engine.attachments.files.bytes_used(self.row.id)
+
+    @field
+    def file_quota_bytes(self, info: Info) -> float:
+        """How much those files may take."""
+        return info.context.engine.settings.files.quota_bytes
+
+    @field
     async def automations(self, info: Info, first: First = 50, after: After = None) -> Connection[Automation]:
         """The prompts that run by themselves for this user, the newest first."""
         return await newest_first(

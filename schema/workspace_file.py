@@ -1,8 +1,12 @@
 import asyncio
+from contextlib import suppress
+from dataclasses import asdict
 from datetime import datetime
+from urllib.parse import unquote
 from uuid import UUID
 
 from antiphon.engine.core.ids import public_id
+from antiphon.sandbox.workspaces import Entry, path_in_workspace
 from antiphon.schema.context import Context
 from antiphon.schema.describe import attribute, object_type
 
@@ -25,15 +29,18 @@ async def list_files(context: Context, conversation_id: UUID, directory: str) ->
         entries = await asyncio.to_thread(engine.sandbox.workspaces.list, conversation_id.hex, directory)
     except FileNotFoundError:
         return None
-    route = f"/files/{public_id('conv', conversation_id)}"
-    return [
-        WorkspaceFile(
-            name=entry.name,
-            path=entry.path,
-            is_directory=entry.is_directory,
-            size=entry.size,
-            modified_at=entry.modified_at,
-            url=None if entry.is_directory else context.links.signed(f"{route}/{entry.path}"),
-        )
-        for entry in entries
-    ]
+    return [_described(context, conversation_id, entry) for entry in entries]
+
+
+async def find_file(context: Context, conversation_id: UUID, link: str) -> WorkspaceFile | None:
+    workspaces = context.engine.sandbox.workspaces
+    for path in dict.fromkeys(map(path_in_workspace, [link, unquote(link)])):
+        with suppress(FileNotFoundError):
+            entry = await asyncio.to_thread(workspaces.entry, conversation_id.hex, path)
+            return _described(context, conversation_id, entry)
+    return None
+
+
+def _described(context: Context, conversation_id: UUID, entry: Entry) -> WorkspaceFile:
+    route = f"/files/{public_id('conv', conversation_id)}/{entry.path}"
+    return WorkspaceFile(**asdict(entry), url=None if entry.is_directory else context.links.signed(route))

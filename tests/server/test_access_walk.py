@@ -11,9 +11,9 @@ from tests.server.schema_walk import Operation, id_paths, root_fields, values_fo
 from tests.support.documents import schema
 from tests.support.postgres import free_port
 from tests.support.programs import need
-from tests.trackers.lab import upload
+from tests.trackers.lab import upload, upload_file
 
-SHARED_WITH_MEMBERS = {"Project", "Run", "Trace", "Evaluation"}
+SHARED_WITH_MEMBERS = {"Project", "Run", "Trace", "Evaluation", "Report"}
 ID = re.compile(r"\b[a-z]+_[0-9a-f]{32}[\w-]*")
 NO_LIMITS = dict.fromkeys(["query_cost", "query_aliases", "query_depth", "query_tokens"], 10**40)
 
@@ -43,6 +43,7 @@ def adas_objects(ada, filled):
         "Agent": ada.do("createAgent", name="Private")["agent"]["id"],
         "Memory": ada.query("{ memories { nodes { id } } }")["memories"]["nodes"][0]["id"],
         "Image": upload(ada)["id"],
+        "File": upload_file(ada, "a.txt", b"a")["id"],
         "Attachment": next(each for each in ids if each.startswith("attachment_")),
     }
 
@@ -62,6 +63,7 @@ def own_ids(client, model):
         "projectId": project,
         "runIds": run,
         "imageId": upload(client)["id"],
+        "turnId": chat["latestTurn"]["id"],
         "automationId": automation["automation"]["id"],
         "userId": client.query("{ viewer { id } }")["viewer"]["id"],
     }

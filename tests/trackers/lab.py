@@ -101,6 +101,10 @@ def upload(client, content=None, name="plot.png"):
     )
 
 
+def upload_file(client, name, content):
+    return client.http.post("/files", content=content, params={"name": name}).raise_for_status().json()
+
+
 def node(client, node_id, selection):
     return client.query(f"query ($id: ID!) {{ node(id: $id) {{ {selection} }} }}", id=node_id)["node"]
 

@@ -14,6 +14,7 @@ from antiphon.engine.conversations.forks import Forks
 from antiphon.engine.conversations.grants import Grants
 from antiphon.engine.conversations.messages import Messages
 from antiphon.engine.conversations.queue import Queue
+from antiphon.engine.conversations.reporting import Reporting
 from antiphon.engine.conversations.requests import Requests
 from antiphon.engine.conversations.search import Search
 from antiphon.engine.conversations.titles import Titles
@@ -31,25 +32,30 @@ from antiphon.engine.integrations.webhooks.service import Webhooks
 from antiphon.engine.projects.agents import Agents
 from antiphon.engine.projects.memories import Memories
 from antiphon.engine.projects.projects import Projects
+from antiphon.engine.projects.reports import Reports
 from antiphon.engine.projects.tracking.service import Tracking
 from antiphon.engine.projects.tracking.sources import ChooseTracker
-from antiphon.engine.turns.attempt import TurnDependencies
+from antiphon.engine.turns.dependencies import TurnDependencies
 from antiphon.engine.turns.runner import Runner
 from antiphon.engine.turns.ticker import Ticker
+from antiphon.engine.turns.tools.files import file_tools
 from antiphon.engine.turns.tools.memory import memory_tools
 from antiphon.engine.turns.tools.questions import ask_user
+from antiphon.engine.turns.tools.reports import report_tool
 from antiphon.engine.turns.tools.sandboxed import sandbox_tools
 from antiphon.engine.turns.tools.tool import Tool, tool
 from antiphon.engine.turns.tools.toolbox import Toolbox
+from antiphon.engine.turns.tools.tracking.analysis import analysis_tools
 from antiphon.engine.turns.tools.tracking.charts import chart_tools
 from antiphon.engine.turns.tools.tracking.evaluations import evaluation_tools
+from antiphon.engine.turns.tools.tracking.exports import export_tools
 from antiphon.engine.turns.tools.tracking.runs import run_tools
 from antiphon.engine.turns.tools.tracking.traces import trace_tools
 from antiphon.sandbox.addresses import Resolver
 from antiphon.sandbox.sandbox import Sandbox
 
 CHORE_SECONDS = 600
-TRACKING_TOOLS = run_tools, trace_tools, evaluation_tools, chart_tools
+TRACKING_TOOLS = run_tools, analysis_tools, trace_tools, evaluation_tools, chart_tools
 
 
 class Engine:
@@ -85,6 +91,8 @@ class Engine:
         self.search = Search(store)
         self.projects = Projects(store)
         self.memories = Memories(store)
+        self.reports = Reports(store)
+        self.reporting = Reporting(store, self.reports, sandbox.workspaces)
         sender = Sender(store.settings, resolver)
         self.webhooks = Webhooks(store, sender)
         self._deliveries = Deliveries(store, sender)
@@ -94,14 +102,20 @@ class Engine:
         tools = [
             tool(ask_user),
             *sandbox_tools(sandbox),
+            *file_tools(sandbox.workspaces, attachments),
             *memory_tools(self.memories),
             *(each for make in TRACKING_TOOLS for each in make(self.tracking.sources)),
+            *export_tools(self.tracking.sources, sandbox.workspaces),
+            report_tool(self.reporting),
             *host_tools,
         ]
         self.toolbox = Toolbox(store.settings, tools, has_shell=sandbox.shell_problem is None)
         self.agents = Agents(store, self.toolbox.names)
         self._ticker = Ticker(store)
-        self.runner = Runner(store, TurnDependencies(models, self.toolbox, attachments, self._ticker))
+        dependencies = TurnDependencies(
+            models, self.toolbox, attachments, self.tracking.sources, sandbox.workspaces, self._ticker
+        )
+        self.runner = Runner(store, dependencies)
         self._titles = Titles(store, models)
         self._housekeeping = Housekeeping(store, sandbox.workspaces, self.runner.running)
 

@@ -9,6 +9,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from antiphon.engine.accounts.users import Accounts
+from antiphon.engine.conversations.files import Files
 from antiphon.engine.core.commit import Signal
 from antiphon.engine.core.store import Service, Store, command
 from antiphon.models.accounts import User
@@ -36,6 +37,7 @@ class Housekeeping(Service):
         if self._owns_workspaces is None:
             self._owns_workspaces = await self._claim_workspaces()
         await self._delete_orphaned_workspaces()
+        await Files(self.store).delete_discarded()
         while not await self._scrub():
             await asyncio.sleep(PAUSE_SECONDS)
 

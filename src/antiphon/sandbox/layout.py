@@ -126,6 +126,7 @@ def _environment(settings: SandboxSettings) -> str:
         "TERM": "dumb",
         "VIRTUAL_ENV": ENVIRONMENT,
         "PYTHONUNBUFFERED": "1",
+        "MPLBACKEND": "agg",
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         "PIP_NO_CACHE_DIR": "1",
         # By default pip tries a refused host six times, over eight seconds.

@@ -1,13 +1,20 @@
 """The sandbox's Python: the server's own interpreter, with a virtual environment for each workspace."""
 
 import hashlib
+import importlib.metadata
 import importlib.util
+import re
 import sys
 import sysconfig
+from functools import cache
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 ENVIRONMENT = "/opt/venv"
 LENT_PACKAGES = "/opt/lent"
+
+_LENT_DISTRIBUTIONS = ("numpy", "pandas", "matplotlib", "openpyxl")
 
 _PIP_SCRIPT = f"""#!{ENVIRONMENT}/bin/python
 import runpy
@@ -31,7 +38,7 @@ class Python:
         # pip is one of our dependencies, because Debian's Python has neither it nor ensurepip.
         if (pip := importlib.util.find_spec("pip")) and pip.origin:
             mounts[f"{LENT_PACKAGES}/pip"] = Path(pip.origin).parent
-        return mounts
+        return mounts | {f"{LENT_PACKAGES}/{path.name}": path for path in _lent_paths()}
 
     def create_environment(self, directory: Path) -> None:
         """What `venv` would make for `ENVIRONMENT`, without the seconds that installing pip takes."""
@@ -50,3 +57,30 @@ class Python:
             (scripts / f"python{suffix}").symlink_to(self._executable)
             (scripts / f"pip{suffix}").write_text(_PIP_SCRIPT)
             (scripts / f"pip{suffix}").chmod(0o755)
+
+
+@cache
+def _lent_paths() -> list[Path]:
+    """The folders and modules of the lent distributions and of all that they need, and no others."""
+    waiting, seen, paths = list(_LENT_DISTRIBUTIONS), set(), set()
+    while waiting:
+        try:
+            distribution = importlib.metadata.distribution(waiting.pop())
+        except importlib.metadata.PackageNotFoundError:
+            continue
+        if distribution.name in seen:
+            continue
+        seen.add(distribution.name)
+        needs = map(Requirement, distribution.requires or ())
+        waiting += [need.name for need in needs if not need.marker or need.marker.evaluate({"extra": ""})]
+        # Debian's packages have no RECORD. Parsing it with `files` would take half a second.
+        listed = (
+            distribution.read_text("RECORD") or distribution.read_text("top_level.txt") or distribution.name
+        )
+        tops = {re.split("[/,]", line, maxsplit=1)[0] for line in listed.splitlines()} - {
+            "",
+            "..",
+            "__pycache__",
+        }
+        paths |= {Path(str(distribution.locate_file(top + ending))) for top in tops for ending in ("", ".py")}
+    return sorted(path for path in paths if path.exists())

@@ -53,6 +53,12 @@ class Workspaces:
         with self._opened(workspace, _split(path), stat.S_ISREG) as descriptor:
             return os.fdopen(os.dup(descriptor), "rb")
 
+    def entry(self, workspace: str, path: str) -> Entry:
+        """Of a regular file."""
+        names = _split(path)
+        with self._opened(workspace, names, stat.S_ISREG) as descriptor:
+            return _entry(names, os.fstat(descriptor))
+
     def delete(self, workspace: str) -> None:
         if self._path(workspace).exists():
             remove_tree(self._path(workspace))
@@ -106,6 +112,11 @@ class Workspaces:
                 os.close(descriptor)
 
 
+def path_in_workspace(given: str) -> str:
+    """From the top of the workspace, however a model wrote it: `./a.png`, `/workspace/a.png` or as a link."""
+    return re.sub(r"^(sandbox:|file:(//)?)?(/workspace/|/mnt/data/|(\./)+|/)?", "", given.strip())
+
+
 def _split(path: str) -> list[str]:
     names = [name for name in path.split("/") if name not in ("", ".")]
     if ".." in names:
@@ -130,10 +141,12 @@ def _entries(found: Iterator[os.DirEntry[str]], parents: list[str]) -> Iterator[
             status = child.stat(follow_symlinks=False)
         except OSError:
             continue
-        is_directory = stat.S_ISDIR(status.st_mode)
-        if is_directory or stat.S_ISREG(status.st_mode):
+        if stat.S_ISDIR(status.st_mode) or stat.S_ISREG(status.st_mode):
             # A byte that is not UTF-8 is shown as \xe9, which `_open_child` reads back.
-            name = os.fsencode(child.name).decode(errors="backslashreplace")
-            modified_at = datetime.fromtimestamp(min(max(status.st_mtime, 0), _LAST_TIMESTAMP), UTC)
-            size = 0 if is_directory else status.st_size
-            yield Entry(name, "/".join([*parents, name]), is_directory, size, modified_at)
+            yield _entry([*parents, os.fsencode(child.name).decode(errors="backslashreplace")], status)
+
+
+def _entry(names: list[str], status: os.stat_result) -> Entry:
+    is_directory = stat.S_ISDIR(status.st_mode)
+    modified_at = datetime.fromtimestamp(min(max(status.st_mtime, 0), _LAST_TIMESTAMP), UTC)
+    return Entry(names[-1], "/".join(names), is_directory, 0 if is_directory else status.st_size, modified_at)

@@ -1,13 +1,17 @@
 """What the routes besides `/graphql` share."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 from urllib.parse import quote
 
 from graphql import GraphQLError
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import JSONResponse
 from starlette.types import Scope
+from tortoise import Model
+from tortoise.queryset import QuerySet
 
+from antiphon.engine.accounts import access
 from antiphon.engine.core.links import Links
 from antiphon.engine.core.refusal import Code
 from antiphon.engine.engine import Engine
@@ -17,6 +21,8 @@ from antiphon.server.bodies import BodyTooLarge
 from antiphon.server.graphql.errors import Rejected, code_of, explain_exception, unauthenticated
 from antiphon.server.graphql.quotas import Quotas
 from antiphon.server.metrics import Metrics
+
+M = TypeVar("M", bound=Model)
 
 SERVICES = "antiphon.services"
 STATUSES = {
@@ -62,6 +68,12 @@ class Services:
     def is_signed(self, request: Request) -> bool:
         """The request follows a link from `Links.signed`."""
         return self.engine.links.admits(own_path(request.scope), request.query_params.get("key", ""))
+
+    async def downloadable(self, request: Request, table: type[M]) -> QuerySet[M]:
+        """The rows among which to look for the one that the request's path names."""
+        return (
+            table.all() if self.is_signed(request) else access.visible(table, (await self.user(request)).id)
+        )
 
     def explain(self, error: Exception) -> GraphQLError:
         """As a client may see it, with a code."""

@@ -11,6 +11,6 @@ class ImageSettings(Section):
     max_side: PositiveInt = 1568
     """Longer images are scaled down to this many pixels."""
     max_unused: PositiveInt = 200
-    """One user's uploads that are attached to nothing yet."""
+    """One user's images that are attached to nothing yet. As many files may wait too."""
     keep_unused_hours: PositiveFloat = 24
-    """How long an image stays that no draft or message uses."""
+    """How long an image or a file stays that no draft or message uses."""

@@ -30,6 +30,10 @@ class Limits(Section):
     """Waiting messages in one conversation."""
     memories: PositiveInt = 2_000
     """Memories of one user, or of one project."""
+    reports: PositiveInt = 2_000
+    """Reports of one project."""
+    report_bytes: PositiveInt = 10 * 1024 * 1024
+    """The figures of one report together."""
     owned_objects: PositiveInt = 100
     """Projects, agents, automations or webhooks of one user; members of one project."""
     subscriptions_per_user: PositiveInt = 1_000

@@ -14,7 +14,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from antiphon.settings.agents import AgentSettings, McpSettings
+from antiphon.settings.agents import ANALYST_PROMPT, AgentSettings, McpSettings
+from antiphon.settings.files import FileSettings
 from antiphon.settings.images import ImageSettings
 from antiphon.settings.limits import Limits
 from antiphon.settings.model import ModelSettings
@@ -91,6 +92,7 @@ class Settings(BaseSettings):
     """The least severe level that is logged."""
 
     images: ImageSettings = ImageSettings()
+    files: FileSettings = FileSettings()
     limits: Limits = Limits()
     sandbox: SandboxSettings = SandboxSettings()
     sso: SsoSettings | None = None
@@ -123,7 +125,10 @@ class Settings(BaseSettings):
 
     @property
     def all_agents(self) -> dict[str, AgentSettings]:
-        return {DEFAULT: AgentSettings(name="Assistant"), **self.agents}
+        default = self.agents.get(DEFAULT, AgentSettings(name="Assistant"))
+        if "prompt" not in default.model_fields_set:
+            default = default.model_copy(update={"prompt": ANALYST_PROMPT})
+        return self.agents | {DEFAULT: default}
 
     @field_validator("origins")
     @classmethod

@@ -16,6 +16,7 @@ MOST_SERIES = 20
 class ChartKind(StrEnum):
     LINE = "line"
     BAR = "bar"
+    SCATTER = "scatter"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,10 +26,13 @@ class ChartSeries:
     """One for each step of a line, or for each of a bar chart's categories. None is a gap."""
     point_count: int
     """Before sampling."""
-    steps: Sequence[int] = ()
+    steps: Sequence[int | float] = ()
     metric: str | None = None
     run_key: str | None = None
     evaluation_key: str | None = None
+    spreads: Sequence[float] = ()
+    """If the values are means, the standard deviation of each."""
+    point_labels: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +44,7 @@ class Chart:
     series: Sequence[ChartSeries]
     categories: Sequence[str] = ()
     is_log_scale: bool = False
+    is_log_x: bool = False
 
 
 async def line_chart(

@@ -3,11 +3,11 @@
 import sys
 
 from antiphon.cli.demo import mcp_server
-from tests.production.formats.readings import EXTRAS, LISTS, SEARCH, TRACKED, WEBHOOKS
+from tests.production.formats.readings import EXTRAS, LISTS, REPORTS, SEARCH, TRACKED, WEBHOOKS
 from tests.support import documents
 from tests.support.waiting import eventually
 from tests.support.wandb_wire import history, start_run
-from tests.trackers.lab import upload
+from tests.trackers.lab import upload, upload_file
 
 TRIGGERS = [
     {"schedule": {"cron": "0 9 29 2 *", "timeZone": "Europe/Paris"}},
@@ -39,7 +39,8 @@ def fill(server, model):
     image = upload(ada)["id"]
     upload(ada, name="unused.png")
 
-    attachments = [{"imageId": image}, *_track(ada, project)]
+    file = upload_file(ada, "notes, café.csv", b"a,b\n1,2\n")["id"]
+    attachments = [{"imageId": image}, {"fileId": file}, *_track(ada, project)]
     rich = ada.start("Café 東京 🙂", projectId=project, attachments=attachments, clientKey="first")
     _use_tools(rich, model)
     fork = ada.follow(ada.do("forkConversation", turnId=rich["latestTurn"]["id"])["conversation"]["id"])
@@ -61,11 +62,12 @@ def fill(server, model):
     readings = [
         (documents.INBOX, {}),
         (WEBHOOKS, {}),
-        *((query, {"project": project}) for query in (LISTS, TRACKED)),
+        *((query, {"project": project}) for query in (LISTS, TRACKED, REPORTS)),
         *((query, {"id": chat.id}) for query in (documents.SNAPSHOT, EXTRAS) for chat in chats),
         *((SEARCH, {"query": words}) for words in ("cafe", "東京", "plott")),
     ]
-    downloads = [f"/images/{image}", f"/files/{rich.id}/notes.txt"]
+    [report] = ada.query(REPORTS, project=project)["reports"]["nodes"]
+    downloads = [f"/images/{image}", f"/files/{file}", f"/reports/{report['id']}", f"/files/{rich.id}/notes.txt"]
     return {
         "tokens": {"ada": ada.token, "bob": bob.token},
         "project": project,
@@ -113,6 +115,8 @@ def _use_tools(chat, model):
     call.think("A chart would help.")
     call.use_tool("draw_chart", {"title": "Loss", "runs": ["baseline"], "metrics": ["loss"]})
     call.use_tool("shell", {"command": "echo kept > notes.txt"})
+    call.use_tool("show_file", {"path": "notes.txt"})
+    call.use_tool("save_report", {"title": "Week 1", "markdown": "It *falls*."})
     call.use_tool("fetch_url", {"url": "http://pkg.test/"})
     call.use_tool("request_network_access", {"domains": ["pkg.test", "old.test"], "reason": "To install"})
     call.use_tool("demo__deploy", {"run": "baseline"})

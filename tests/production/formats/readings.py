@@ -29,6 +29,9 @@ TRACKED = """query ($project: ID!) {
         id name examples { nodes { key inputs expected prediction traceId scores { name value comment } } }
     } }
 }"""
+REPORTS = """query ($project: ID!) {
+    reports(projectId: $project) { nodes { id title text authorName version figures { source } } }
+}"""
 EXTRAS = """query ($id: ID!) {
     conversation(id: $id) {
         networkEvents { nodes { id host port isAllowed reason toolCall { id } } }
@@ -36,7 +39,9 @@ EXTRAS = """query ($id: ID!) {
         files { path size }
         items { nodes {
             ... on Chart { title chartKind xLabel yLabel series { runId steps values } }
+            ... on FileItem { name mediaType size }
             ... on UserMessage { attachments {
+                ... on FileAttachment { mediaType size }
                 ... on RunAttachment { run { name } }
                 ... on PanelAttachment { metrics runIds firstStep lastStep }
                 ... on TraceAttachment { trace { name } }

@@ -9,7 +9,7 @@ from contextlib import suppress
 from uuid import uuid4
 
 from antiphon.agent.demo.beats import Break, Say, Script
-from antiphon.agent.demo.scenes import script_for, title_for
+from antiphon.agent.demo.scenes import has_cue, script_for, title_for
 from antiphon.agent.model import Delta, Finished, ModelError, PartEnded, Step, ToolRequest
 from antiphon.agent.prompt import AgentEntry, Called, Prompt, Said, Thought, UserEntry
 from antiphon.agent.window import entry_tokens, estimate_tokens
@@ -48,7 +48,9 @@ def _latest_exchange(prompt: Prompt) -> tuple[str, list[Said | Thought | Called]
         if isinstance(entry, AgentEntry):
             played[:0] = entry.parts
         elif not _is_notice(entry):
-            return _FRAMED.sub("", entry.text).strip(), played
+            said = _FRAMED.sub("", entry.text).strip()
+            has_table = re.search(r'<attachment label="[^"]*\.csv">', entry.text, re.I)
+            return f"analyse {said}" if has_table and not has_cue(said) else said, played
     return "", played
 
 

@@ -38,6 +38,31 @@ def chart(_: int | None) -> Script:
     yield Say("In these made-up runs, `warm-up` ends with a lower loss than `baseline`.")
 
 
+def analyse(_: int | None) -> Script:
+    yield Say("I will plot the numbers of the newest CSV file in the workspace.")
+    printed = yield Use("shell", {"command": texts.PLOT})
+    if "Traceback" in printed or "Exit status" in printed:
+        yield Say("That did not work. Attach a CSV file that has a column of numbers, and ask again.")
+        return
+    yield Use("show_file", {"path": "figure.png"})
+    yield Say("The figure is above, and its numbers are summed up in [summary.txt](summary.txt).")
+
+
+def report(_: int | None) -> Script:
+    advice = "Send it in the project “Image classifier”."
+    runs = yield Use("list_runs", {"sort_by": "loss"}, advice=advice)
+    yield Use("draw_chart", {"title": "Training loss", "metrics": ["loss"]})
+    yield Use(
+        "draw_chart",
+        {"title": "Loss by learning rate", "kind": "scatter", "x": "learning_rate", "metrics": ["loss"]},
+    )
+    yield Use("draw_chart", {"title": "Mean loss", "group_by": "learning_rate", "metrics": ["loss"]})
+    saved = yield Use(
+        "save_report", {"title": "This week's runs", "markdown": " ".join(runs.splitlines()[:2])}
+    )
+    yield Say(saved)
+
+
 def question(_: int | None) -> Script:
     answer = yield Use("ask_user", {"question": "Which optimiser should I use?", "options": ["AdamW", "SGD"]})
     yield Say(f"Thank you. The tool told me:\n\n{_quoted(answer)}")
@@ -81,6 +106,8 @@ SCENES = {
     "think": Scene("Reasoning step by step", think),
     "file": Scene("A file of squares", file),
     "chart": Scene("Comparing two runs", chart),
+    "analyse": Scene("Plotting a file", analyse),
+    "report": Scene("A report on the runs", report),
     "question": Scene("Choosing an optimiser", question),
     "network": Scene("Asking for network access", network),
     "approve": Scene("Approving a deployment", approve),
@@ -98,6 +125,10 @@ def script_for(message: str) -> Script:
 def title_for(message: str) -> str:
     scene, _ = _cue(message)
     return scene.title if scene else " ".join(message.split()[:6]) or "A scripted conversation"
+
+
+def has_cue(message: str) -> bool:
+    return _cue(message)[0] is not None
 
 
 def _cue(message: str) -> tuple[Scene | None, int | None]:

@@ -59,3 +59,16 @@ _NOTES = (
 def note(number: int) -> str:
     """Notes vary in height, as a list that only draws what is visible must expect."""
     return f"Scripted note {number}. {_NOTES[number % len(_NOTES)]}"
+
+
+PLOT = """python - <<'PYTHON'
+from pathlib import Path
+import pandas
+
+newest = max(Path().glob("*.[cC][sS][vV]"), key=lambda path: path.stat().st_mtime)
+numbers = pandas.read_csv(newest, sep=None, engine="python").select_dtypes("number")
+numbers = numbers.set_index(numbers.columns[0]) if len(numbers.columns) > 1 else numbers
+numbers.plot(title=newest.name, figsize=(7, 3.5)).figure.savefig("figure.png", bbox_inches="tight")
+Path("summary.txt").write_text(numbers.describe().to_string())
+print(len(numbers), "rows")
+PYTHON"""

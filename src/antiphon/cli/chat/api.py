@@ -1,8 +1,8 @@
 """Requests by POST, and subscriptions as server-sent events."""
 
 import json
-from collections.abc import AsyncGenerator
-from typing import Any
+from collections.abc import AsyncGenerator, AsyncIterator
+from typing import Any, BinaryIO
 
 import httpx
 
@@ -21,7 +21,8 @@ class Unreachable(ChatError):
 
 class Api:
     def __init__(self, url: str, token: str) -> None:
-        self._endpoint = f"{url.rstrip('/').removesuffix('/graphql')}/graphql"
+        self._root = url.rstrip("/").removesuffix("/graphql")
+        self._endpoint = f"{self._root}/graphql"
         self._http = httpx.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=SILENT_SECONDS)
 
     async def aclose(self) -> None:
@@ -61,6 +62,33 @@ class Api:
         except httpx.RequestError as error:
             raise self._unreachable(error) from error
         raise Unreachable("The server ended the stream.")
+
+    async def upload(self, route: str, name: str, content: AsyncIterator[bytes], size: int | None) -> str:
+        """Returns its id."""
+        headers = {} if size is None else {"Content-Length": str(size)}
+        try:
+            response = await self._http.post(
+                f"{self._root}/{route}", params={"name": name}, content=content, headers=headers
+            )
+        except httpx.RequestError as error:
+            raise self._unreachable(error) from error
+        if not response.is_success:
+            self._data(response.text, response.status_code)
+        return str(response.json()["id"])
+
+    async def download(self, url: str, target: BinaryIO) -> None:
+        """From the address that we know the server by, which may not be the one that it gives its links."""
+        try:
+            async with self._http.stream(
+                "GET", f"{self._root}/files/{httpx.URL(url).path.rpartition('/')[2]}"
+            ) as response:
+                if not response.is_success:
+                    await response.aread()
+                    self._data(response.text, response.status_code)
+                async for block in response.aiter_bytes():
+                    target.write(block)
+        except httpx.RequestError as error:
+            raise self._unreachable(error) from error
 
     def _data(self, body: str, status: int) -> Json:
         try:

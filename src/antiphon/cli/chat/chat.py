@@ -26,10 +26,16 @@ class Chat:
         self.is_connected = True
         self._destination = destination
         self.sequence = 0
+        self.attachments: list[Json] = []
+        """What goes with the next message."""
 
     @property
     def is_busy(self) -> bool:
         return self.conversation.get("status") in ("RUNNING", "AWAITING_INPUT")
+
+    @property
+    def shown_files(self) -> list[Json]:
+        return [item for item in self.items.values() if item["__typename"] == "FileItem"]
 
     async def load(self, conversation_id: str) -> None:
         conversation = (await self.api.query(documents.SNAPSHOT, id=conversation_id))["conversation"]
@@ -45,7 +51,7 @@ class Chat:
     async def send(self, text: str) -> Json:
         destination = {"conversationId": self.conversation["id"]} if self.conversation else self._destination
         # The client key makes it safe to send again after a lost answer.
-        fields = {"text": text, "clientKey": uuid4().hex, **destination}
+        fields = {"text": text, "clientKey": uuid4().hex, "attachments": self.attachments, **destination}
         waits = list(SEND_WAITS)
         while True:
             try:
@@ -57,6 +63,7 @@ class Chat:
             else:
                 # A new conversation needs no snapshot: it is followed from its first event.
                 self.conversation = self.conversation or {"id": sent["conversation"]["id"]}
+                self.attachments = []
                 return sent
 
     async def stop(self, turn_id: str) -> None:

@@ -17,6 +17,7 @@ fragment Entry on Item {
     ... on ToolCall { name arguments text status }
     ... on Notice { text }
     ... on Chart { title }
+    ... on FileItem { name size url }
     ... on PendingRequest { prompt }
     ... on Question { answer outcome: state }
     ... on NetworkRequest { grantedDomains networkOutcome: decision }

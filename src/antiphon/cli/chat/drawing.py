@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from markdown_it import MarkdownIt
 from rich.console import Group, RenderableType
+from rich.filesize import decimal
 from rich.markdown import Markdown
 from rich.text import Text
 
@@ -61,6 +62,8 @@ def draw(item: Json, text: str) -> RenderableType | None:
             return plain(f"{item['prompt']}\n  {item['approvalOutcome'].lower()}", "yellow")
         case "Chart":
             return plain(f"[A chart, which the web app shows: {item['title']}]")
+        case "FileItem":
+            return plain(f"[A file, which /save saves: {item['name']}, {decimal(int(item['size']))}]")
         case "Notice":
             return plain(text)
     return None

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import aclosing
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from prompt_toolkit import ANSI, PromptSession
@@ -11,7 +12,7 @@ from prompt_toolkit.application import in_terminal
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from rich.console import Console, RenderableType
 
-from antiphon.cli.chat import requests
+from antiphon.cli.chat import files, requests
 from antiphon.cli.chat.api import ChatError, Json
 from antiphon.cli.chat.chat import Chat
 from antiphon.cli.chat.drawing import plain
@@ -20,7 +21,8 @@ from antiphon.cli.chat.scroll import Scroll
 HELP = """\
 Enter sends, or queues while the agent works. Ctrl-C stops it. Ctrl-D leaves.
 Alt-Enter starts a new line. /retry tries a failed turn again.
-/now N runs a queued message at once, and /drop N deletes it."""
+/now N runs a queued message at once, and /drop N deletes it.
+/attach PATH adds a file to the next message. /save [NAME] saves one that the agent showed."""
 QUEUE_COMMANDS = {"/now": "promoteQueuedMessage", "/drop": "deleteQueuedMessage"}
 QUEUE_LINES = 5
 
@@ -99,6 +101,9 @@ class Terminal:
                 if not seen.get("latestTurn"):
                     raise ChatError("There is no turn to retry.")
                 await api.mutate("retryTurn", turnId=seen["latestTurn"]["id"])
+            elif word in ("/attach", "/save"):
+                given = line.strip().removeprefix(word).strip().strip("\"'")
+                await (self._attach(given) if word == "/attach" else self._save(given))
             elif word in QUEUE_COMMANDS:
                 queued = {str(number): each["id"] for number, each in enumerate(seen.get("queue", ()), 1)}
                 if (number := " ".join(rest) or "1") not in queued:
@@ -111,6 +116,18 @@ class Terminal:
                 self._has_conversation.set()
         except ChatError as error:
             raise ChatError(f"{error}\nThe Up key brings back what you typed.") from error
+
+    async def _attach(self, path: str) -> None:
+        if not path:
+            raise ChatError("Name a file, as in /attach results.csv.")
+        self._chat.attachments.append(await files.upload(self._chat.api, Path(path).expanduser()))
+        await self._show([plain(f"{path} goes with the next message.")])
+
+    async def _save(self, name: str) -> None:
+        shown = [item for item in self._chat.shown_files if name in ("", item["name"])]
+        if not shown:
+            raise ChatError(f"The agent has shown no file {name}".strip() + ".")
+        await self._show([plain(f"Saved {await files.save(self._chat.api, shown[-1], Path())}.")])
 
     async def _show(self, settled: Iterable[RenderableType]) -> None:
         printed = "".join(f"{self._render(each)}\n" for each in settled)

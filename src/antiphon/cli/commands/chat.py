@@ -1,6 +1,7 @@
 import asyncio
 import sys
 from contextlib import aclosing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,12 +23,18 @@ def chat(
     resume: Annotated[str | None, typer.Option(metavar="ID", help="Go on with this conversation.")] = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="For a new conversation.")] = None,
     project: Annotated[str | None, typer.Option(metavar="NAME", help="For a new conversation.")] = None,
+    attach: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Goes with the first message.")
+    ] = None,
+    save_to: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Save the files that the reply to MESSAGE shows.")
+    ] = None,
     is_listing: Annotated[bool, typer.Option("--list", help="Print the latest conversations' ids.")] = False,
 ) -> None:
     """Talk to an agent on a running server."""
     from pydantic import HttpUrl, ValidationError
 
-    from antiphon.cli.chat import documents
+    from antiphon.cli.chat import documents, files
     from antiphon.cli.chat.api import Api, ChatError
     from antiphon.cli.chat.drawing import inert
     from antiphon.cli.chat.one_shot import InputNeeded, OneShot
@@ -43,6 +50,8 @@ def chat(
     if resume and (agent or project):
         fail("--agent and --project are for a new conversation, so they do not go with --resume.")
     text = None if is_listing else _one_message(message)
+    if save_to and text is None:
+        fail("--save-to goes with a message. In the interactive chat, use /save.")
     resumable: list[str] = []
 
     async def talk() -> None:
@@ -52,6 +61,8 @@ def chat(
                     typer.echo(f"{each['id']}\t{inert(each['title'])}")
                 return
             opened = await open_chat(api, resume, agent, project)
+            opened.attachments = [await files.upload(api, path) for path in attach or ()]
+            earlier = len(opened.shown_files)
             try:
                 if text is None:
                     from antiphon.cli.chat.terminal import Terminal
@@ -59,6 +70,14 @@ def chat(
                     await Terminal(opened).run()
                 else:
                     await OneShot(opened).run(text)
+                    for shown in opened.shown_files[earlier:]:
+                        saved = save_to and await files.save(api, shown, save_to)
+                        typer.echo(
+                            inert(
+                                f"Saved {saved}" if saved else f"Not saved without --save-to: {shown['name']}"
+                            ),
+                            err=True,
+                        )
             finally:
                 resumable.extend(filter(None, [opened.conversation.get("id")]))
 

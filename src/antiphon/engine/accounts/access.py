@@ -21,10 +21,12 @@ from antiphon.models.agents import Agent
 from antiphon.models.attachments import Attachment, Image
 from antiphon.models.automations import Automation, Firing
 from antiphon.models.conversations import Conversation, QueuedMessage
+from antiphon.models.files import File
 from antiphon.models.inbox import Tombstone
 from antiphon.models.memories import Memory
 from antiphon.models.network import ConnectionRecord, Grant
 from antiphon.models.projects import Membership, Project
+from antiphon.models.reports import Figure, Report
 from antiphon.models.transcript import Item, Turn
 from antiphon.models.webhooks import Delivery, Webhook
 from antiphon.settings.server import Settings
@@ -37,7 +39,9 @@ def _joined(user_id: UUID) -> Subquery:
 
 
 _WHO_SEES: dict[type[Model], Callable[[UUID], Q]] = {
-    **dict.fromkeys([Conversation, Tombstone, Image, Automation, Webhook], lambda user: Q(owner_id=user)),
+    **dict.fromkeys(
+        [Conversation, Tombstone, Image, File, Automation, Webhook], lambda user: Q(owner_id=user)
+    ),
     # Sharing a project shares none of its members' conversations.
     **dict.fromkeys(
         [Turn, Item, QueuedMessage, Attachment, Grant, ConnectionRecord],
@@ -50,6 +54,8 @@ _WHO_SEES: dict[type[Model], Callable[[UUID], Q]] = {
     # Whoever sees a project also sees all that its tracker holds.
     Project: lambda user: Q(id__in=_joined(user)),
     Memory: lambda user: Q(owner_id=user) | Q(project_id__in=_joined(user)),
+    Report: lambda user: Q(project_id__in=_joined(user)),
+    Figure: lambda user: Q(report__project_id__in=_joined(user)),
     User: lambda user: Q(id=user),
 }
 

@@ -1,6 +1,5 @@
 """Context on drafts and messages."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -9,7 +8,9 @@ from uuid import UUID
 from antiphon.agent.pictures import PreparedPicture
 from antiphon.agent.prompt import Picture
 from antiphon.engine.accounts import access
+from antiphon.engine.conversations.files import Files
 from antiphon.engine.conversations.images import Images, image_attachment
+from antiphon.engine.conversations.retention import Retention
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.ids import row_id
 from antiphon.engine.core.refusal import Code, Refusal
@@ -18,7 +19,7 @@ from antiphon.engine.projects.tracking.attaching import Lookup
 from antiphon.engine.projects.tracking.rendering import render
 from antiphon.engine.projects.tracking.service import Tracking
 from antiphon.models.accounts import User
-from antiphon.models.attachments import Attachment, Image
+from antiphon.models.attachments import Attachment, AttachmentKind, Image
 from antiphon.models.base import new_id
 
 AttachmentRequest = Mapping[str, Any]
@@ -30,6 +31,8 @@ class Attachments(Service):
         super().__init__(store)
         self._sources = tracking.sources
         self.images = Images(store)
+        self.files = Files(store)
+        self._retention = Retention(store)
 
     async def prepare(self, user: User, requests: Sequence[AttachmentRequest]) -> list[Attachment]:
         """Look the requests up. This can be slow, so it comes before the transaction."""
@@ -47,6 +50,8 @@ class Attachments(Service):
         [(name, value)] = request.items()
         if name == "image_id":
             return await self.images.attachment(user, row_id("image", value))
+        if name == "file_id":
+            return await self.files.attachment(user.id, row_id("file", value))
         if name != "attachment_id":
             return await Lookup(self._sources, user).attachment(name, value)
         return await access.require(Attachment, user.id, row_id("attachment", value))
@@ -58,8 +63,7 @@ class Attachments(Service):
 
     async def attach(self, change: Change, prepared: Sequence[Attachment]) -> list[str]:
         """Give the conversation its own copy of each, and return their ids without repeats."""
-        if image_ids := {attachment.image_id for attachment in prepared if attachment.image_id}:
-            await self.images.keep(image_ids)
+        await self._retention.keep(prepared)
         ids = []
         for attachment in prepared:
             own = await Attachment.get_or_none(
@@ -68,7 +72,7 @@ class Attachments(Service):
             if own is None:
                 own = attachment.clone(pk=new_id())
                 own.conversation_id = change.conversation.id
-                own.may_expire, own.unused_since = own.image_id is not None, None
+                own.may_expire, own.unused_since = bool(own.image_id or own.file_id), None
                 await own.save()
             elif own.unused_since:
                 await Attachment.filter(id=own.id).update(unused_since=None)
@@ -85,13 +89,9 @@ class Attachments(Service):
         ]
         return await self.attach(change, [*map(image_attachment, images)])
 
-    async def render(self, user_id: UUID, attachment_ids: Sequence[str]) -> list[tuple[str, str]]:
-        """The label of each, and what a model reads of it."""
-        rows = {str(row.id): row for row in await Attachment.filter(id__in=attachment_ids)}
-        ordered = [rows[attachment_id] for attachment_id in attachment_ids if attachment_id in rows]
-        # At once, so that a tracker that hangs costs one timeout and not one for each.
-        texts = await asyncio.gather(*(render(self._sources, user_id, row) for row in ordered))
-        return [(row.label, text) for row, text in zip(ordered, texts, strict=True)]
+    async def describe(self, user_id: UUID, attachment: Attachment) -> str:
+        """What a model reads of one that is no file."""
+        return await render(self._sources, user_id, attachment)
 
     async def pictures(self, attachment_ids: Sequence[str]) -> dict[str, Picture]:
         """Those of the attachments that are images, by id."""
@@ -104,9 +104,10 @@ class Attachments(Service):
 
     async def release(self, change: Change) -> None:
         """The conversation is about to be deleted, and its attachments with it."""
-        if rows := await Attachment.filter(conversation_id=change.conversation.id, image_id__isnull=False):
-            await self.images.detach(rows)
+        uploads = [AttachmentKind.IMAGE, AttachmentKind.FILE]
+        if rows := await Attachment.filter(conversation_id=change.conversation.id, kind__in=uploads):
+            await self._retention.detach(change.commit, rows)
 
     async def expire(self) -> None:
         """Delete what nothing uses."""
-        await self.images.expire()
+        await self._retention.expire()

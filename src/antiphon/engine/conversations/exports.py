@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncIterator, Mapping
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from antiphon.engine.core import payloads
 from antiphon.engine.core.ids import public_id
@@ -22,7 +23,7 @@ async def transcript_of(conversation: Conversation) -> dict[str, Any]:
     agent = await Agent.get(id=conversation.agent_id)
     items = await Item.filter(conversation_id=conversation.id).order_by("position")
     turns = await Turn.filter(conversation_id=conversation.id).order_by("position")
-    labels = {str(row.id): row.label for row in await Attachment.filter(conversation_id=conversation.id)}
+    attachments = {str(row.id): row for row in await Attachment.filter(conversation_id=conversation.id)}
     still_open = [item for item in items if item.is_open]
     for item, text in zip(still_open, await open_texts([item.id for item in still_open]), strict=True):
         item.text = text or ""
@@ -35,11 +36,11 @@ async def transcript_of(conversation: Conversation) -> dict[str, Any]:
             {"id": public_id("turn", turn.id), "status": turn.status.name, "error": turn.error}
             for turn in turns
         ],
-        "items": [_exported(item, labels) for item in items],
+        "items": [_exported(item, attachments) for item in items],
     }
 
 
-def _exported(item: Item, labels: Mapping[str, str]) -> dict[str, Any]:
+def _exported(item: Item, attachments: Mapping[str, Attachment]) -> dict[str, Any]:
     exported = {
         "id": public_id("item", item.id),
         "turnId": item.turn_id and public_id("turn", item.turn_id),
@@ -49,9 +50,16 @@ def _exported(item: Item, labels: Mapping[str, str]) -> dict[str, Any]:
         "text": item.text,
     }
     details = {name: value for name, value in _details(payload_of(item)).items() if value is not None}
-    if attachment_ids := attachment_ids_of(item):
-        details["attachments"] = [labels[attachment_id] for attachment_id in attachment_ids]
+    if attached := [attachments[attachment_id] for attachment_id in attachment_ids_of(item)]:
+        details["attachments"] = [row.label for row in attached]
+    if files := [_file(row, row.file_id) for row in attached if row.file_id]:
+        details["files"] = files
     return exported | details
+
+
+def _file(row: Attachment, file_id: UUID) -> dict[str, Any]:
+    facts = {"name": row.label, "mediaType": row.data["media_type"], "size": row.data["size"]}
+    return {"id": public_id("file", file_id), **facts}
 
 
 def _details(data: Payload) -> dict[str, Any]:

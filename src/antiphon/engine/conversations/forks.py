@@ -11,7 +11,7 @@ from antiphon.engine.conversations.locking import conversation_of, refusing_with
 from antiphon.engine.conversations.receipts import ClientKey
 from antiphon.engine.conversations.titles import set_title
 from antiphon.engine.core.change import SEARCHABLE, Change
-from antiphon.engine.core.payloads import ToolCallData, UserMessageData, payload_of
+from antiphon.engine.core.payloads import UserMessageData, WithAttachments, payload_of
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import Service, Store, command
 from antiphon.models.accounts import User
@@ -66,7 +66,7 @@ class Forks(Service):
             data = payload_of(item)
             if isinstance(data, UserMessageData):
                 data = replace(data, client_key=None, was_queued=False)
-            if isinstance(data, UserMessageData | ToolCallData):
+            if isinstance(data, WithAttachments):
                 replace(
                     data, attachment_ids=await self._copy_attachments(change, data.attachment_ids)
                 ).put_in(item)

@@ -1,28 +1,21 @@
-"""Uploaded images, from their upload until nothing uses them."""
+"""Taking in uploaded images."""
 
 import asyncio
-from collections.abc import Collection
 from dataclasses import asdict
-from datetime import datetime, timedelta
 from functools import partial
 from uuid import UUID
 
 from antiphon.agent.pictures import BadPicture, PictureTooLarge, PreparedPicture, prepare_picture
 from antiphon.engine.accounts import access
-from antiphon.engine.core.payloads import attachment_ids_of
 from antiphon.engine.core.refusal import Code, Refusal, not_found
-from antiphon.engine.core.store import Service, Store, command, locked
+from antiphon.engine.core.store import Service, Store, command
 from antiphon.engine.core.text import NAME_CHARACTERS, excerpt, storable
 from antiphon.engine.projects.tracking.attaching import new_attachment
 from antiphon.models.accounts import User
 from antiphon.models.attachments import Attachment, AttachmentKind, Image
-from antiphon.models.base import now
-from antiphon.models.conversations import Conversation, QueuedMessage
-from antiphon.models.transcript import Item, ItemKind
 
 _DECODED_AT_ONCE = 2
 """A decoded image can take a quarter of a gigabyte."""
-_DELETED_AT_ONCE = 50
 
 
 def image_attachment(image: Image) -> Attachment:
@@ -77,58 +70,3 @@ class Images(Service):
         if image is None:
             raise not_found("image")
         return image_attachment(image)
-
-    async def keep(self, image_ids: Collection[UUID]) -> None:
-        """In the transaction that attaches them."""
-        if len(await locked(Image.filter(id__in=image_ids)).only("id")) < len(image_ids):
-            raise not_found("image", "attachments")
-        await Image.filter(id__in=image_ids, is_attached=False).update(is_attached=True)
-
-    async def detach(self, attachments: Collection[Attachment]) -> None:
-        """Delete these attachments, and each of their images that no other has."""
-        image_ids = {attachment.image_id for attachment in attachments}
-        await locked(Image.filter(id__in=image_ids)).only("id")
-        await Attachment.filter(id__in=[attachment.id for attachment in attachments]).delete()
-        shared = {row.image_id for row in await Attachment.filter(image_id__in=image_ids).only("image_id")}
-        await Image.filter(id__in=image_ids - shared).delete()
-
-    async def expire(self) -> None:
-        cutoff = now() - timedelta(hours=self.settings.images.keep_unused_hours)
-        stale = Image.filter(is_attached=False, created_at__lt=cutoff).only("id").limit(_DELETED_AT_ONCE)
-        while images := await stale.all():
-            await self._delete_uploads([image.id for image in images])
-        waiting = await Attachment.filter(may_expire=True).distinct().values_list("conversation_id")
-        for (conversation_id,) in waiting:
-            await self._expire_taken_off(conversation_id, cutoff)
-
-    @command
-    async def _delete_uploads(self, image_ids: list[UUID]) -> None:
-        async with self.store.transaction():
-            await locked(Image.filter(id__in=image_ids)).only("id")
-            await Image.filter(id__in=image_ids, is_attached=False).delete()
-
-    @command
-    async def _expire_taken_off(self, conversation_id: UUID, cutoff: datetime) -> None:
-        """An image taken off a draft or a queued message stays a while, so that the user can put it back."""
-        async with self.store.transaction():
-            if (conversation := await locked(Conversation.filter(id=conversation_id)).first()) is None:
-                return
-            attachments = await Attachment.filter(conversation_id=conversation_id, may_expire=True)
-            queued = await QueuedMessage.filter(conversation_id=conversation_id).only("attachment_ids")
-            waiting = {
-                *conversation.draft_attachment_ids,
-                *(id for row in queued for id in row.attachment_ids),
-            }
-            if all(str(each.id) in waiting for each in attachments):
-                return
-            holders = Item.filter(
-                conversation_id=conversation_id, kind__in=[ItemKind.USER_MESSAGE, ItemKind.TOOL_CALL]
-            )
-            sent = {id for item in await holders.only("kind", "data") for id in attachment_ids_of(item)}
-            kept = [each.id for each in attachments if str(each.id) in sent]
-            await Attachment.filter(id__in=kept).update(may_expire=False)
-            unused = [each for each in attachments if str(each.id) not in sent | waiting]
-            await Attachment.filter(id__in=[each.id for each in unused if not each.unused_since]).update(
-                unused_since=now()
-            )
-            await self.detach([each for each in unused if each.unused_since and each.unused_since < cutoff])

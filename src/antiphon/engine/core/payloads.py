@@ -52,6 +52,8 @@ class UserMessageData(Payload):
     it."""
     memories: Pairs = ()
     """The id and the text of each memory that the model was given with this message."""
+    file_paths: Sequence[str] = ()
+    """For each attachment, where the model was told that it lies in the workspace; empty if it is no file."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,11 +157,22 @@ class ChartData(Payload):
         return {**storable_json(self.chart), "project_id": self.project_id}
 
 
+@dataclass(frozen=True, kw_only=True)
+class FileData(Payload):
+    item_kind = ItemKind.FILE
+    attachment_ids: Sequence[str]
+    """The one attachment that holds the copy."""
+    path: str
+    """Where it lay in the workspace."""
+
+
+WithAttachments = UserMessageData | ToolCallData | FileData
+
 _TYPES: dict[ItemKind, type[Payload]] = {
     each.item_kind: each
     for each in (
         *(UserMessageData, AgentMessageData, ReasoningData, ToolCallData),
-        *(QuestionData, NetworkRequestData, ApprovalData, NoticeData, SummaryData, ChartData),
+        *(QuestionData, NetworkRequestData, ApprovalData, NoticeData, SummaryData, ChartData, FileData),
     )
 }
 
@@ -176,4 +189,4 @@ async def save_payload(item: Item, payload: Payload) -> None:
 
 def attachment_ids_of(item: Item) -> Sequence[str]:
     payload = payload_of(item)
-    return payload.attachment_ids if isinstance(payload, UserMessageData | ToolCallData) else ()
+    return payload.attachment_ids if isinstance(payload, WithAttachments) else ()

@@ -3,39 +3,28 @@
 import logging
 from collections.abc import Mapping
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
 from functools import partial
 from uuid import uuid4
 
 from antiphon.agent.model import Delta, Finished, Model, ModelError, PartEnded, PromptTooLong, RequestRefused
 from antiphon.engine.accounts import access
 from antiphon.engine.conversations import status
-from antiphon.engine.conversations.attachments import Attachments
 from antiphon.engine.conversations.queue_rows import dequeue, waiting
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.text import storable
 from antiphon.engine.storage.finding import find
 from antiphon.engine.turns.calls import run_call
 from antiphon.engine.turns.claim import Claim, ClaimLost
+from antiphon.engine.turns.dependencies import TurnDependencies
 from antiphon.engine.turns.prompt import PromptBuilder
 from antiphon.engine.turns.response import Response
-from antiphon.engine.turns.ticker import Ticker
 from antiphon.engine.turns.tools.tool import Tool
-from antiphon.engine.turns.tools.toolbox import Toolbox
 from antiphon.models.agents import Agent
 from antiphon.models.transcript import Item, ItemKind, ItemStatus, Turn
 
 log = logging.getLogger(__name__)
 
 NARROWINGS = 5
-
-
-@dataclass(frozen=True)
-class TurnDependencies:
-    models: Mapping[str, Model]
-    toolbox: Toolbox
-    attachments: Attachments
-    ticker: Ticker
 
 
 class Attempt:
@@ -75,7 +64,7 @@ class Attempt:
                 f"The server no longer offers the model `{agent.model}`. Give the agent another."
             )
         tools = await dependencies.toolbox.offer(agent, model, claim.conversation)
-        prompts = self._prompts = PromptBuilder(claim, dependencies.attachments, agent, model, self._turn)
+        prompts = self._prompts = PromptBuilder(claim, dependencies, agent, model, self._turn)
         calls = await self._waiting_calls()
         while self._is_mine():
             if calls:

@@ -13,16 +13,18 @@ from antiphon.agent.model import Model
 from antiphon.agent.prompt import Entry, Prompt, ToolSpec, UserEntry
 from antiphon.agent.summaries import summarise
 from antiphon.agent.window import cut_middle, entry_tokens, estimate_tokens, fit_entry, tool_tokens
-from antiphon.engine.conversations.attachments import Attachments
 from antiphon.engine.core.change import Change
-from antiphon.engine.core.payloads import SummaryData, UserMessageData, attachment_ids_of, save_payload
+from antiphon.engine.core.payloads import SummaryData, attachment_ids_of
 from antiphon.engine.core.text import storable
+from antiphon.engine.turns.attached import AttachedContext
 from antiphon.engine.turns.claim import Claim
+from antiphon.engine.turns.dependencies import TurnDependencies
 from antiphon.engine.turns.entries import READ_BY_MODEL, PositionedEntry, entries_of
 from antiphon.engine.turns.recalled import RecalledMemories, memory_budget
+from antiphon.engine.turns.situation import date_and_user, date_notices, outline_of
 from antiphon.models.agents import Agent
 from antiphon.models.projects import Project
-from antiphon.models.transcript import Item, ItemKind, Turn
+from antiphon.models.transcript import Item, Turn
 
 REPLY_TOKENS = 16_000
 SUMMARY_TOKENS = 2_000
@@ -38,10 +40,14 @@ class PromptBuilder:
     """Builds the prompts of one attempt at a turn."""
 
     def __init__(
-        self, claim: Claim, attachments: Attachments, agent: Agent, model: Model, turn: Turn
+        self, claim: Claim, dependencies: TurnDependencies, agent: Agent, model: Model, turn: Turn
     ) -> None:
         self._claim = claim
-        self._attachments = attachments
+        self._attachments = dependencies.attachments
+        self._sources = dependencies.sources
+        self._attached = AttachedContext(claim, dependencies.attachments, dependencies.workspaces)
+        self._date_and_user = ""
+        self._outline = ""
         self._agent = agent
         self._model = model
         self._turn = turn
@@ -66,6 +72,7 @@ class PromptBuilder:
             self._window = int(min(self._window, self.tokens) * share)
 
     async def prompt(self, tools: Sequence[ToolSpec]) -> Prompt:
+        self._date_and_user = self._date_and_user or await date_and_user(self._claim.conversation)
         await self._read_project()
         items = await self._read_items()
         entries = await self._entries_of(items)
@@ -100,6 +107,9 @@ class PromptBuilder:
         project_id = self._claim.conversation.project_id
         if project_id != (self._project and self._project.id):
             self._project = await Project.get_or_none(id=project_id) if project_id else None
+            self._outline = (
+                await outline_of(self._claim, self._sources, self._project) if self._project else ""
+            )
 
     @property
     def _summarised_through(self) -> int:
@@ -118,21 +128,9 @@ class PromptBuilder:
         return items
 
     async def _entries_of(self, items: list[Item]) -> list[PositionedEntry]:
-        attachment_ids: list[str] = []
-        for item in items:
-            if attached := attachment_ids_of(item):
-                attachment_ids += attached
-                if item.kind is ItemKind.USER_MESSAGE:
-                    await self._render_once(item)
+        await self._attached.prepare(items, self._summarised_through)
+        attachment_ids = [each for item in items for each in attachment_ids_of(item)]
         return entries_of(items, await self._attachments.pictures(attachment_ids) if attachment_ids else {})
-
-    async def _render_once(self, message: Item) -> None:
-        data = UserMessageData.of(message)
-        if data.renderings is None:
-            renderings = await self._attachments.render(
-                self._claim.conversation.owner_id, data.attachment_ids
-            )
-            await self._claim.write(lambda _: save_payload(message, replace(data, renderings=renderings)))
 
     async def _recall(self, items: list[Item]) -> RecalledMemories:
         [message] = [item for item in items if item.position == self._turn.position]
@@ -143,9 +141,10 @@ class PromptBuilder:
 
     def _instructions(self) -> str:
         most = self._window // 6
-        parts = [cut_middle(self._agent.prompt, most), DATA_RULE]
+        parts = [cut_middle(self._agent.prompt, most), DATA_RULE, self._date_and_user]
         if project := self._project:
             parts.append(framed("project", cut_middle(project.context, most), name=project.name))
+            parts.append(self._outline and framed("outline", cut_middle(self._outline, most // 2)))
         return "\n\n".join(filter(None, parts))
 
     def _with_summary_and_memories(
@@ -157,9 +156,11 @@ class PromptBuilder:
             text = framed("summary", cut_middle(summary.text, _summary_tokens(room)))
             shown.append(UserEntry(memories.text_before(summary) + text))
         by_position = {item.position: item for item in items}
+        dates = date_notices(self._claim.conversation, (by_position[position] for position, _ in entries))
         for position, entry in entries:
-            if isinstance(entry, UserEntry) and (recalled := memories.text_before(by_position[position])):
-                entry = replace(entry, text=recalled + entry.text)
+            if isinstance(entry, UserEntry):
+                before = dates.get(position, "") + memories.text_before(by_position[position])
+                entry = replace(entry, text=before + entry.text) if before else entry
             shown.append(entry)
         self.tokens = self._fixed_tokens + sum(map(entry_tokens, shown))
         return shown

@@ -13,8 +13,9 @@ from antiphon.engine.core.change import Change, TurnUnclaimed, finish_all
 from antiphon.engine.core.commit import Signal
 from antiphon.engine.core.store import Service, Store, command, locked
 from antiphon.engine.core.workers import Tasks
-from antiphon.engine.turns.attempt import Attempt, TurnDependencies
+from antiphon.engine.turns.attempt import Attempt
 from antiphon.engine.turns.claim import Claim
+from antiphon.engine.turns.dependencies import TurnDependencies
 from antiphon.engine.turns.slots import TurnSlots
 from antiphon.models.conversations import Conversation, ConversationStatus, TitleSource
 from antiphon.models.transcript import Turn

@@ -1,65 +1,42 @@
-"""Downloads from a conversation's workspace."""
-
-import asyncio
-import os
-from collections.abc import Iterator
-from typing import BinaryIO
-from urllib.parse import quote
+"""Uploading files, and downloading them and the ones that an agent showed."""
 
 from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
 
-from antiphon.engine.accounts import access
-from antiphon.engine.core.refusal import not_found
-from antiphon.models import conversations
-from antiphon.schema.conversation import Conversation
+from antiphon.engine.conversations.files import WHOLE, blocks_of
+from antiphon.engine.core.ids import public_id, row_id
+from antiphon.engine.core.refusal import Code, Refusal, not_found
+from antiphon.models.files import File
+from antiphon.server.downloads import download_headers
 from antiphon.server.services import services_of
 
-BLOCK_BYTES = 256 * 1024
+
+async def upload(request: Request) -> Response:
+    services = services_of(request)
+    user = await services.user(request)
+    if not (name := request.query_params.get("name", "").strip()):
+        raise Refusal(Code.INVALID, "Name the file, as in /files?name=results.csv.")
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise Refusal(Code.INVALID, "Send the file's bytes as the body, not as a form.")
+    stated_size = int(request.headers.get("content-length") or 0)
+    file = await services.engine.attachments.files.receive(user.id, name, request.stream(), stated_size)
+    file_id = public_id("file", file.id)
+    url = services.links(request).signed(f"/files/{file_id}")
+    return JSONResponse(
+        {"id": file_id, "url": url, "name": file.name, "mediaType": file.media_type, "size": file.size}
+    )
 
 
 async def download(request: Request) -> Response:
-    services = services_of(request)
-    conversation_id, path = (
-        Conversation.decode(request.path_params["conversation"]),
-        request.path_params["path"],
-    )
-    if not services.is_signed(request):
-        await access.require(conversations.Conversation, (await services.user(request)).id, conversation_id)
-    elif not await conversations.Conversation.exists(id=conversation_id):
+    files = await services_of(request).downloadable(request, File)
+    file = await files.get_or_none(id=row_id("file", request.path_params["file"]), state__in=WHOLE)
+    if file is None:
         raise not_found("file")
-    try:
-        file = await asyncio.to_thread(services.engine.sandbox.workspaces.open, conversation_id.hex, path)
-    except FileNotFoundError:
-        raise not_found("file") from None
-    # The agent wrote it, so a browser must never run it as one of our pages.
-    headers = {
-        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(path.rpartition('/')[2], safe='')}",
-        "Content-Security-Policy": "default-src 'none'; sandbox",
-        "X-Content-Type-Options": "nosniff",
-        "Cache-Control": "private, no-store",
+    headers = download_headers(file.name, file.media_type, may_change=False) | {
+        "Content-Length": str(file.size)
     }
-    return Download(file, headers)
+    return StreamingResponse(blocks_of(file.id, file.size), headers=headers)
 
 
-class Download(StreamingResponse):
-    def __init__(self, file: BinaryIO, headers: dict[str, str]) -> None:
-        super().__init__(_blocks(file), headers=headers, media_type="application/octet-stream")
-        self._file = file
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._file:  # A background task would not run if the client left.
-            await super().__call__(scope, receive, send)
-
-
-def _blocks(file: BinaryIO) -> Iterator[bytes]:
-    """As much as the file held when the download began: a tool may still be writing it."""
-    left = os.fstat(file.fileno()).st_size
-    while block := file.read(min(left, BLOCK_BYTES)):
-        left -= len(block)
-        yield block
-
-
-routes = [Route("/files/{conversation}/{path:path}", download)]
+routes = [Route("/files", upload, methods=["POST"]), Route("/files/{file}", download)]

@@ -4,7 +4,6 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from antiphon.engine.accounts import access
 from antiphon.engine.core.ids import public_id, row_id
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.models.attachments import Image
@@ -25,12 +24,7 @@ async def upload(request: Request) -> Response:
 
 
 async def download(request: Request) -> Response:
-    services = services_of(request)
-    images = (
-        Image.all()
-        if services.is_signed(request)
-        else access.visible(Image, (await services.user(request)).id)
-    )
+    images = await services_of(request).downloadable(request, Image)
     image = await images.get_or_none(id=row_id("image", request.path_params["image"]))
     if image is None:
         raise not_found("image")

@@ -53,7 +53,10 @@ def describe_changes(
         for _, old, new in changed[skip:]
     )
     partial = f" among the first {MOST_RANKED_EXAMPLES:,}" if before[1].next or after[1].next else ""
+    worse = fitted((literal(new.key) for _, _, new in changed[:fell]), fell, 600)
     return (
+        f"{fell:,} examples got worse in {literal(by)} from {literal(before[0].name)} "
+        f"to {literal(after[0].name)}, if higher is better: {worse}.\n"
         f"Before: {evaluation_line(before[0])}\nAfter: {evaluation_line(after[0])}\n"
         f"{len(pairs):,} examples in common{partial}. "
         f"{literal(by)} fell on {fell:,} and rose on {len(changed) - fell:,}:\n"

@@ -2,6 +2,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from antiphon.trackers.describe.names import nearest
 from antiphon.trackers.describe.text import fitted, literal, number
 from antiphon.trackers.series import FEWEST_SAMPLED_POINTS, Series, StepRange
 from antiphon.trackers.tracker import Tracker
@@ -61,7 +62,7 @@ async def describe_histories(
             history = await tracker.history(run.key, metric, steps)
             text = describe_series(history, max(FEWEST_SAMPLED_POINTS, points // len(shown)))
         else:
-            text = f"not logged. It has: {fitted(map(literal, run.summary), len(run.summary), 300)}"
+            text = f"not logged. It has: {nearest(metric, run.summary)}"
         lines.append(f"{literal(metric)} of {literal(run.name)}: {text}")
     if left_out:
         names = (f"{literal(metric)} of {literal(run.name)}" for run, metric in left_out)

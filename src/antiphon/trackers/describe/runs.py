@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from antiphon.trackers.describe.metrics import at_step
-from antiphon.trackers.describe.text import fitted, flattened, instant, literal, number
+from antiphon.trackers.describe.text import fitted, flattened, instant, literal
 from antiphon.trackers.values import Run
 
 
@@ -20,12 +20,6 @@ def describe_run(run: Run, limit: int = 1600) -> str:
         f"Config: {fitted(settings, len(config), limit // 2)}\n"
         f"Last values: {fitted(metrics, len(run.summary), limit // 2)}"
     )
-
-
-def run_line(run: Run, first_metric: str | None = None) -> str:
-    names = sorted(run.summary, key=lambda name: name != first_metric)
-    values = (f"{literal(name)}={number(run.summary[name].value)}" for name in names)
-    return f"{run_heading(run)}; {fitted(values, len(names), 200)}"
 
 
 def compare_runs(runs: Sequence[Run], limit: int = 6000) -> str:

@@ -34,8 +34,8 @@ class NetworkAccess(Arguments):
 
 def sandbox_tools(sandbox: Sandbox) -> list[Tool]:
     async def shell(arguments: Command, call: Call) -> Outcome:
-        """Run a bash command in this conversation's sandbox. Files in the working directory and packages
-        from `pip install` last, and the user can download the files. Only granted domains can be reached."""
+        """Run a bash command in this conversation's workspace, whose files and `pip install`s last.
+        `python` has numpy, pandas and matplotlib. Only granted domains can be reached."""
         outcome = await sandbox.shell(
             call.conversation.id.hex, arguments.command, await _access(call), call.stream
         )

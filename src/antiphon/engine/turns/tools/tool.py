@@ -66,6 +66,27 @@ class Arguments(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
+def _shorten(schema: dict[str, Any]) -> None:
+    """The specs are in every prompt. The bounds still hold, and a model that breaks one is told."""
+    for parameter in schema["properties"].values():
+        parameter |= parameter.pop("anyOf", [{}])[0]
+        for keyword in (
+            "default",
+            "minimum",
+            "maximum",
+            "exclusiveMaximum",
+            "maxLength",
+            "minItems",
+            "maxItems",
+        ):
+            parameter.pop(keyword, None)
+            parameter.get("items", {}).pop(keyword, None)
+
+
+class BriefArguments(Arguments):
+    model_config = ConfigDict(json_schema_extra=_shorten)
+
+
 A = TypeVar("A", bound=Arguments)
 B = TypeVar("B", bound=BaseModel)
 

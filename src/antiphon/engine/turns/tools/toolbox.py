@@ -53,12 +53,22 @@ class Toolbox:
         for name in declared.mcp if declared else ():
             server = self._servers[name]
             tools += [_mcp_tool(server, spec) for spec in await server.tools()]
-        has_project = conversation.project_id or await readable_projects(conversation)
-        return {
-            tool.spec.name: tool
-            for tool in tools
-            if model.can_call(tool.spec.name) and (has_project or not tool.needs_project)
-        }
+        projects = await readable_projects(conversation)
+        tools = [
+            tool for tool in tools if model.can_call(tool.spec.name) and (projects or not tool.needs_project)
+        ]
+        if len(projects) == 1:
+            tools = [_without_project(tool) if tool.needs_project else tool for tool in tools]
+        return {tool.spec.name: tool for tool in tools}
+
+
+def _without_project(tool: Tool) -> Tool:
+    """With one project there is nothing to choose, and a small model would make a name up."""
+    parameters = dict(tool.spec.parameters)
+    parameters["properties"] = {
+        name: each for name, each in parameters["properties"].items() if name != "project"
+    }
+    return replace(tool, spec=replace(tool.spec, parameters=parameters))
 
 
 def _mcp_tool(server: "McpServer", spec: ToolSpec) -> Tool:

@@ -2,12 +2,13 @@ from functools import partial
 
 from pydantic import Field
 
-from antiphon.engine.core.refusal import Code, Refusal, not_found
+from antiphon.engine.core.refusal import not_found
 from antiphon.engine.projects.tracking.sources import Sources
 from antiphon.engine.turns.tools.tool import Call, Outcome, Result, Tool, tool
 from antiphon.engine.turns.tools.tracking.scope import RESULT_CHARACTERS, InProject, Name, scope_of
 from antiphon.trackers.describe import evaluations as describe
-from antiphon.trackers.describe.text import fitted, literal
+from antiphon.trackers.describe.names import known
+from antiphon.trackers.describe.text import fitted
 from antiphon.trackers.tracker import read_pages
 
 _A_PAGE = 30
@@ -15,13 +16,10 @@ _A_PAGE = 30
 
 class Which(InProject):
     evaluations: list[Name] = Field([], max_length=10)
-    """Names or ids. None lists them; one gives its examples, lowest score first; two give what changed."""
+    """None lists them. Two, the older first, give the examples that got worse or better."""
     example: Name | None = None
-    """An example's id, to read its predictions and scores in each of the evaluations."""
     score: Name | None = None
-    """The score that orders the examples."""
     skip: int = Field(0, ge=0, le=10_000)
-    """How many evaluations, or examples, to pass over."""
 
 
 def evaluation_tools(sources: Sources) -> list[Tool]:
@@ -43,8 +41,9 @@ def evaluation_tools(sources: Sources) -> list[Tool]:
                 return Result(describe.describe_example(results, RESULT_CHARACTERS))
             if len(evaluations) > 2:
                 return Result("\n".join(map(describe.evaluation_line, evaluations)))
-            if by and not all(by in each.scores for each in evaluations):
-                raise Refusal(Code.NOT_FOUND, f"Not each of these evaluations has numbers for {literal(by)}.")
+            by = by and known(
+                "score", by, [name for name in evaluations[0].scores if name in evaluations[-1].scores]
+            )
             first, *others = [
                 (each, await read_pages(partial(tracker.examples, each.key), describe.MOST_RANKED_EXAMPLES))
                 for each in evaluations

@@ -1,64 +1,56 @@
-import math
+import asyncio
+from dataclasses import replace
 
 from pydantic import Field
 
 from antiphon.engine.projects.tracking.sources import Sources
 from antiphon.engine.turns.tools.tool import Call, Outcome, Result, Tool, tool
-from antiphon.engine.turns.tools.tracking.scope import RESULT_CHARACTERS, InProject, InSteps, Name, scope_of
+from antiphon.engine.turns.tools.tracking.scope import (
+    MOST_RUNS,
+    RESULT_CHARACTERS,
+    AmongRuns,
+    InProject,
+    InSteps,
+    Name,
+    scope_of,
+)
+from antiphon.trackers.analysis.listing import count_line, list_groups, list_page
+from antiphon.trackers.analysis.runs import RunSet, short_name
 from antiphon.trackers.describe import runs as describe
 from antiphon.trackers.describe.metrics import describe_histories
-from antiphon.trackers.describe.text import fitted
-from antiphon.trackers.tracker import read_pages
-from antiphon.trackers.values import Run
-
-_MOST_LISTED = 10_000
-_A_PAGE = 20
+from antiphon.trackers.describe.names import meant
+from antiphon.trackers.describe.text import literal
+from antiphon.trackers.picker import NameIndex
 
 
-class Listing(InProject):
+class Listing(AmongRuns):
+    sort_by: Name | None = None
+    """A metric or a config value. The lowest comes first."""
+    highest_first: bool = False
+    group_by: Name | None = None
+    """A config value."""
     query: Name = ""
     """Part of a run's name."""
-    sort_by: Name | None = None
-    """A metric. Runs come by its last value, the lowest first; without it, the newest first."""
-    highest_first: bool = False
-    skip: int = Field(0, ge=0, lt=_MOST_LISTED)
+    skip: int = Field(0, ge=0, lt=MOST_RUNS)
 
 
 class Compared(InProject):
     runs: list[Name] = Field(min_length=1, max_length=10)
-    """Names or ids."""
 
 
 class Histories(InSteps):
     runs: list[Name] = Field(min_length=1, max_length=12)
-    """Names or ids."""
     metrics: list[Name] = Field(min_length=1, max_length=12)
 
 
 def run_tools(sources: Sources) -> list[Tool]:
     async def list_runs(arguments: Listing, call: Call) -> Outcome:
-        """List or search the project's ML runs, with their last metric values."""
-        metric, skip = arguments.sort_by, arguments.skip
-        count = _MOST_LISTED if metric else skip + _A_PAGE + 1
+        """Count, filter, sort or group the project's runs. Use it to find the best or worst run."""
         async with scope_of(sources, arguments, call) as scope:
-            if arguments.query:
-                runs = list(await scope.tracker.search_runs(arguments.query, min(count, 500)))
-            else:
-                runs = list((await read_pages(scope.tracker.runs, count)).entries)
-        lines = [f"Only the newest {_MOST_LISTED:,} runs were sorted."] if len(runs) == _MOST_LISTED else []
-        if metric:
-            runs.sort(key=lambda run: _rank(run, metric, -1 if arguments.highest_first else 1))
-        shown = runs[skip : skip + _A_PAGE]
-        rows = (describe.run_line(run, metric) for run in shown)
-        lines.append(
-            fitted(rows, len(shown), RESULT_CHARACTERS, "\n") if shown else "There are no such runs."
-        )
-        if len(runs) > skip + _A_PAGE:
-            lines.append(f"There are more: skip {skip + _A_PAGE}.")
-        return Result("\n".join(lines))
+            return Result(await asyncio.to_thread(_list, await scope.run_set(arguments.where), arguments))
 
     async def compare_runs(arguments: Compared, call: Call) -> Outcome:
-        """Read runs' config and last metric values side by side, differences first. One run will do."""
+        """Read one or more named runs' config and last values, differences first."""
         async with scope_of(sources, arguments, call) as scope:
             runs = await scope.runs(arguments.runs)
         return Result(
@@ -66,13 +58,10 @@ def run_tools(sources: Sources) -> list[Tool]:
         )
 
     async def read_metrics(arguments: Histories, call: Call) -> Outcome:
-        """Read metrics' histories: extremes, sharpest changes, and a sample that keeps spikes.
-
-        Narrow the steps to see every point.
-        """
+        """Read named runs' metrics over steps: extremes, sharpest changes and a sample."""
         async with scope_of(sources, arguments, call) as scope:
             runs, metrics = await scope.runs(arguments.runs), list(dict.fromkeys(arguments.metrics))
-            return Result(await describe_histories(scope.tracker, runs, metrics, arguments.steps, points=240))
+            return Result(await describe_histories(scope.tracker, runs, metrics, arguments.steps, points=120))
 
     return [
         tool(list_runs, needs_project=True),
@@ -81,6 +70,27 @@ def run_tools(sources: Sources) -> list[Tool]:
     ]
 
 
-def _rank(run: Run, metric: str, sign: int) -> float:
-    last = run.summary.get(metric)
-    return sign * last.value if last and math.isfinite(last.value) else math.inf
+def _list(runs: RunSet, asked: Listing) -> str:
+    sort_by, notes = asked.sort_by, []
+    if asked.query and not NameIndex(
+        [(key, fields["name"].text) for key, fields in runs.fields.items()]
+    ).search(asked.query, 1):
+        # Small models put a metric's name here, and give up when nothing is found.
+        sort_by = sort_by or meant(asked.query, runs.metrics)
+        notes.append(f"No run's name is like {literal(asked.query)}, so `query` was ignored.")
+    elif asked.query:
+        by_key = {run.key: run for run in runs.runs}
+        keys = NameIndex([(run.key, run.name) for run in runs.runs]).search(asked.query, len(by_key))
+        runs = replace(runs, runs=[by_key[key] for key in keys])
+    count = count_line(runs, asked.where)
+    if asked.group_by:
+        metric = sort_by and meant(short_name(sort_by), runs.metrics)
+        groups = list_groups(
+            runs, runs.field_called(asked.group_by), metric, is_descending=asked.highest_first
+        )
+        return "\n".join([count, *groups, *notes])
+    field = sort_by and runs.field_called(sort_by)
+    runs = runs.sorted_by(field, is_descending=asked.highest_first) if field else runs
+    return "\n".join(
+        [count, *list_page(runs, field, is_descending=asked.highest_first, skip=asked.skip), *notes]
+    )

@@ -1,0 +1,43 @@
+from enum import StrEnum, auto
+from uuid import UUID
+
+from tortoise import Model, fields
+
+from antiphon.models.accounts import User
+from antiphon.models.base import Row, now
+
+
+class FileState(StrEnum):
+    RECEIVING = auto()
+    UNUSED = auto()
+    ATTACHED = auto()
+    """It goes when its last attachment does."""
+    DISCARDED = auto()
+    """Its blocks are being deleted, a few at a time."""
+
+
+class File(Row):
+    """Uploaded by a user, or shown by an agent. It is in the database, so every node and backup has it."""
+
+    owner: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User")
+    owner_id: UUID
+    state = fields.CharEnumField(FileState, max_length=32, default=FileState.RECEIVING)
+    written_at = fields.DatetimeField(default=now)
+    name = fields.TextField()
+    media_type = fields.CharField(255)
+    size = fields.BigIntField(default=0)
+
+    class Meta:
+        table = "file"
+        indexes = (("owner_id", "state", "size"), ("state", "written_at"))
+
+
+class FileBlock(Model):
+    id = fields.BigIntField(primary_key=True)
+    file: fields.ForeignKeyRelation[File] = fields.ForeignKeyField("antiphon.File")
+    start = fields.BigIntField()
+    content = fields.BinaryField()
+
+    class Meta:
+        table = "file_block"
+        unique_together = (("file", "start"),)

@@ -1,0 +1,74 @@
+"""Files on the transcript: those that the user attached, and those that the agent showed."""
+
+from uuid import UUID
+
+from antiphon.engine.core.ids import public_id
+from antiphon.engine.core.payloads import FileData
+from antiphon.engine.core.refusal import Vanished
+from antiphon.models import attachments
+from antiphon.models.attachments import AttachmentKind
+from antiphon.models.transcript import ItemKind
+from antiphon.schema.attachment import Attachment
+from antiphon.schema.context import Context, Info
+from antiphon.schema.describe import field, object_type
+from antiphon.schema.item import Item
+
+
+@object_type
+class FileAttachment(Attachment):
+    """An uploaded file. Its name is the label. When its message's turn starts, it is in the workspace."""
+
+    attachment_kind = AttachmentKind.FILE
+
+    @field
+    def media_type(self) -> str:
+        """As its name's extension suggests."""
+        return str(self.row.data["media_type"])
+
+    @field
+    def size(self) -> float:
+        """In bytes. A whole number that can outgrow Int."""
+        return float(self.row.data["size"])
+
+    @field
+    def url(self, info: Info) -> str:
+        """Downloads it without a token, for at least a day."""
+        return _url(info.context, self.row)
+
+
+@object_type
+class FileItem(Item):
+    """A copy of a workspace's file that the agent showed. Later changes to the workspace leave it alone."""
+
+    item_kind = ItemKind.FILE
+
+    @field
+    def name(self) -> str:
+        """The last part of its path."""
+        return self.row.text
+
+    @field
+    async def media_type(self, info: Info) -> str:
+        """As its name's extension suggests. Show one that starts with `image/` in an `<img>` tag."""
+        return str((await self._copy(info.context)).data["media_type"])
+
+    @field
+    async def size(self, info: Info) -> float:
+        """In bytes. A whole number that can outgrow Int."""
+        return float((await self._copy(info.context)).data["size"])
+
+    @field
+    async def url(self, info: Info) -> str:
+        """Downloads it without a token, for at least a day. No browser runs what it gives as a page."""
+        return _url(info.context, await self._copy(info.context))
+
+    async def _copy(self, context: Context) -> attachments.Attachment:
+        [attachment_id] = FileData.of(self.row).attachment_ids
+        if (row := await context.find(attachments.Attachment, UUID(attachment_id))) is None:
+            raise Vanished
+        return row
+
+
+def _url(context: Context, row: attachments.Attachment) -> str:
+    assert row.file_id
+    return context.links.signed(f"/files/{public_id('file', row.file_id)}")

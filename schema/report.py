@@ -1,0 +1,110 @@
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Self
+from uuid import UUID
+
+import strawberry
+from strawberry import ID
+
+from antiphon.engine.accounts import access
+from antiphon.engine.core.ids import public_id
+from antiphon.engine.core.refusal import Vanished
+from antiphon.models import projects, reports
+from antiphon.schema.context import Context, Info
+from antiphon.schema.describe import attribute, column, field, input_type, object_type
+from antiphon.schema.node import Node, Stored
+from antiphon.schema.payload import Payload
+from antiphon.schema.project import Project
+
+
+@object_type
+class Figure(Stored):
+    """A chart or an image in a report."""
+
+    row: strawberry.Private[reports.Figure]
+    source: str = column("The address by which the report's Markdown names it, once percent-decoded.")
+
+    @field
+    def url(self, info: Info) -> str:
+        """For an `<img>` tag: it needs no header. It lasts at least a day."""
+        return info.context.links.signed(f"/figures/{public_id('figure', self.row.id)}")
+
+
+@object_type
+class Report(Node):
+    """Markdown with figures, which every member of its project can read, change and delete."""
+
+    prefix = "report"
+    row: strawberry.Private[reports.Report]
+    title: str = column("Up to 255 characters.")
+    text: str = column("Markdown. Each of its images is one of `figures`, or cannot be shown.")
+    author_name: str = column("The user in whose conversation it was made.")
+    version: int = column("Rises with every change.")
+    created_at: datetime = column("When it was saved.")
+    updated_at: datetime = column("When it last changed.")
+
+    @field
+    async def project(self, info: Info) -> Project:
+        """The project that it belongs to."""
+        if (row := await info.context.find(projects.Project, self.row.project_id)) is None:
+            raise Vanished
+        return Project(row=row)
+
+    @field
+    async def figures(self, info: Info) -> list[Figure]:
+        """Copies, which outlive the conversation."""
+        return [Figure(row=row) for row in await info.context.load(_figures_of, self.row.id)]
+
+    @field
+    def html_url(self, info: Info) -> str:
+        """Downloads it as one HTML file with its figures inside, without a token, for at least a day."""
+        return info.context.links.signed(f"/reports/{self.encode(self.row.id)}")
+
+    @classmethod
+    async def find(cls, context: Context, row_id: UUID) -> Self | None:
+        row = await access.find_visible(reports.Report, context.viewer.id, row_id)
+        return cls(row=row) if row else None
+
+
+async def _figures_of(report_ids: Sequence[UUID]) -> list[list[reports.Figure]]:
+    rows = (
+        await reports.Figure.filter(report_id__in=report_ids).only("id", "report_id", "source").order_by("id")
+    )
+    return [[row for row in rows if row.report_id == report_id] for report_id in report_ids]
+
+
+@input_type
+class SaveReplyAsReportInput:
+    """A finished reply, and where to save it."""
+
+    turn_id: ID = attribute("All that the agent said in this turn is saved, with its charts and images.")
+    title: str | None = attribute("Left out, the conversation's.", default=None)
+    project_id: ID | None = attribute("Left out, the conversation's.", default=None)
+
+
+@input_type
+class UpdateReportInput:
+    """Changes to a report. A field that is left out stays as it is."""
+
+    report_id: ID = attribute("The report to change.")
+    title: str | None = attribute("Up to 255 characters.", default=None)
+    text: str | None = attribute("Markdown.", default=None)
+    base_version: int | None = attribute(
+        "The `version` that the change started from. If the report has changed since, it is refused with "
+        "VERSION_CHANGED. Left out, it overwrites.",
+        default=None,
+    )
+
+
+@input_type
+class DeleteReportInput:
+    """Names a report."""
+
+    report_id: ID = attribute("The report to delete.")
+
+
+@object_type
+class ReportPayload(Payload):
+    """The result of saving or changing a report."""
+
+    report: Report | None = attribute("The report as it is now.", default=None)

@@ -1,0 +1,54 @@
+"""A project's reports, which all of its members read and change."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from antiphon.engine.accounts import access
+from antiphon.engine.core.commit import Signal
+from antiphon.engine.core.refusal import changed_elsewhere
+from antiphon.engine.core.store import Service, command
+from antiphon.engine.core.text import required, valid_name
+from antiphon.models.accounts import User
+from antiphon.models.base import now
+from antiphon.models.reports import Figure, Report
+
+
+class Reports(Service):
+    async def add(
+        self, author: User, project_id: UUID, title: str, text: str, figures: Sequence[Figure]
+    ) -> Report:
+        """Inside a transaction, in which the author cannot leave the project."""
+        await self.check_room(Report.filter(project_id=project_id), "reports", self.limits.reports)
+        report = await Report.create(
+            project_id=project_id,
+            author_name=author.name,
+            title=valid_name(title, "title"),
+            text=required(text, self.limits.text_characters, "text"),
+        )
+        for figure in figures:
+            figure.report_id = report.id
+            await figure.save()
+        return report
+
+    @command
+    async def update(
+        self, user: User, report_id: UUID, title: str | None, text: str | None, base_version: int | None
+    ) -> Report:
+        """A figure stays when its mention is edited out, so that the edit can be undone."""
+        async with self.store.transaction():
+            report = await access.require(Report, user.id, report_id, "reportId", lock=True)
+            if base_version not in (None, report.version):
+                raise changed_elsewhere("report")
+            if title is not None:
+                report.title = valid_name(title, "title")
+            if text is not None:
+                report.text = required(text, self.limits.text_characters, "text")
+            report.version, report.updated_at = report.version + 1, now()
+            await report.save()
+        return report
+
+    @command
+    async def delete(self, user: User, report_id: UUID) -> None:
+        async with self.store.transaction() as commit:
+            await (await access.require(Report, user.id, report_id, "reportId", lock=True)).delete()
+            commit.signals.add(Signal.DELETIONS)

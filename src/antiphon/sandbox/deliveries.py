@@ -1,0 +1,58 @@
+"""Files that the server puts into a workspace. None replaces a file of the agent's or follows a link."""
+
+import filecmp
+import os
+import stat
+import tempfile
+from contextlib import suppress
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from antiphon.sandbox.layout import NOBODY
+from antiphon.sandbox.workspaces import FILES, Workspaces
+
+_RECEIPTS = "delivered"
+
+
+class Deliveries:
+    """Every method blocks. A receipt, kept outside the sandbox's view, says where each delivery went."""
+
+    def __init__(self, workspaces: Workspaces, workspace: str) -> None:
+        self._owner = NOBODY if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+        self._files = workspaces.prepare(workspace, FILES, self._owner, None)
+        self._receipts = workspaces.prepare(workspace, _RECEIPTS, None, None)
+
+    def name_of(self, receipt: str) -> str | None:
+        with suppress(FileNotFoundError):
+            return (self._receipts / receipt).read_text("utf-8") or None
+        return None
+
+    def draft(self) -> Path:
+        """An empty file to fill and then to deliver. The caller deletes it if that is not done."""
+        descriptor, path = tempfile.mkstemp(dir=self._receipts, prefix=".draft-")
+        os.close(descriptor)
+        return Path(path)
+
+    def deliver(self, draft: Path, name: str, receipt: str) -> str:
+        """Returns the name that it got. A second delivery with one receipt replaces the first."""
+        draft.chmod(0o644)
+        if self._owner is not None:
+            os.chown(draft, self._owner, self._owner)
+        if earlier := self.name_of(receipt):
+            with suppress(IsADirectoryError):
+                draft.replace(self._files / earlier)
+                return earlier
+        given = PurePosixPath(name)
+        names = (f"{given.stem}-{number}{given.suffix}" if number > 1 else name for number in count(1))
+        chosen = next(each for each in names if self._take(draft, self._files / each))
+        (self._receipts / receipt).write_text(chosen, "utf-8")
+        draft.unlink(missing_ok=True)
+        return chosen
+
+    def _take(self, draft: Path, target: Path) -> bool:
+        """True if the target is the file now, or was the same already."""
+        try:
+            os.link(draft, target)
+        except FileExistsError:
+            return stat.S_ISREG(target.lstat().st_mode) and filecmp.cmp(draft, target, shallow=False)
+        return True

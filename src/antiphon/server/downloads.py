@@ -1,0 +1,15 @@
+"""The headers for bytes that a user or an agent wrote, which a browser must never run as one of our pages."""
+
+from urllib.parse import quote
+
+
+def download_headers(name: str, media_type: str, *, may_change: bool) -> dict[str, str]:
+    """An `<img>` draws an image although it is an attachment, and runs none of an SVG's scripts."""
+    return {
+        "Content-Type": media_type if media_type.startswith("image/") else "application/octet-stream",
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "private, no-store" if may_change else "private, max-age=86400",
+        "Vary": "Authorization",
+    }

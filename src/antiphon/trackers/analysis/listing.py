@@ -1,0 +1,93 @@
+"""Lists and groups of runs, with the answer first."""
+
+import numpy as np
+
+from antiphon.trackers.analysis.runs import RunSet, finite_values, short_name, written
+from antiphon.trackers.describe.text import fitted, instant, literal, number
+from antiphon.trackers.values import Run
+
+A_PAGE = 10
+_MOST_GROUPS = 30
+
+
+def count_line(runs: RunSet, where: str) -> str:
+    total = f"the newest {len(runs.fields):,}" if runs.has_older else f"{len(runs.fields):,}"
+    if where:
+        return f"{len(runs.runs):,} of {total} runs match {literal(where)}."
+    is_all = len(runs.runs) == len(runs.fields) and not runs.has_older
+    return f"There are {total} runs." if is_all else f"{len(runs.runs):,} of {total} runs."
+
+
+def run_name(run: Run) -> str:
+    return literal(run.name) + ("" if run.key == run.name else f" (id {literal(run.key)})")
+
+
+def list_page(runs: RunSet, field: str | None, *, is_descending: bool, skip: int) -> list[str]:
+    """`runs` are sorted by `field` already."""
+    shown = runs.runs[skip : skip + A_PAGE]
+    lines = []
+    if field and shown and not skip:
+        best = f"{run_name(shown[0])}, with {written(runs.value(shown[0], field))}"
+        lines.append(
+            f"The {'highest' if is_descending else 'lowest'} {literal(short_name(field))} is that of {best}."
+        )
+    names = [
+        *dict.fromkeys(
+            [
+                *filter(None, [field]),
+                *(f"summary.{name}" for name in runs.own_metrics[:4]),
+                *[*runs.varying][:6],
+            ]
+        )
+    ]
+    names = [name for name in names if name not in ("name", "state", "started")]
+    if shown:
+        lines.append(
+            " | ".join(
+                [
+                    "run",
+                    "state",
+                    *["started"] * (field == "started"),
+                    *(literal(short_name(name)) for name in names),
+                ]
+            )
+        )
+    for run in shown:
+        started = [instant(run.started_at)] * (field == "started")
+        lines.append(
+            " | ".join(
+                [run_name(run), run.state, *started, *(written(runs.value(run, name)) for name in names)]
+            )
+        )
+    if (more := len(runs.runs) - skip - A_PAGE) > 0:
+        lines.append(f"{more:,} more: skip {skip + A_PAGE}.")
+    if shown and (len(runs.own_metrics) > 4 or len(runs.varying) > 6):
+        lines.append("Some metrics or settings are not shown. compare_runs gives all of a run's.")
+    return lines
+
+
+def list_groups(runs: RunSet, field: str, metric: str | None, *, is_descending: bool) -> list[str]:
+    """With a metric, the groups come in the order of its mean."""
+    groups = list(runs.grouped_by(field).items())
+    metrics = [metric] if metric else runs.own_metrics[:4]
+    if metric:
+        means = {value: np.mean(found) for value, group in groups if (found := finite_values(group, metric))}
+        groups.sort(
+            key=lambda pair: (pair[0] not in means, means.get(pair[0], 0) * (-1 if is_descending else 1))
+        )
+
+    def facts(group: list[Run], name: str) -> str:
+        values = finite_values(group, name)
+        of = f" (of {len(values):,} with a value)" if len(values) < len(group) else ""
+        return (
+            f"{literal(name)} {number(float(np.mean(values)))} ± {np.std(values):.2g}{of}" if values else ""
+        )
+
+    rows = (
+        f"{written(value)}: {len(group):,} runs; "
+        f"{', '.join(filter(None, (facts(group, name) for name in metrics)))}"
+        for value, group in groups[:_MOST_GROUPS]
+    )
+    order = f", {'highest' if is_descending else 'lowest'} first" if metric else ""
+    heading = f"By {literal(short_name(field))}, with means and standard deviations of last values{order}:"
+    return [heading, fitted(rows, len(groups), 6_000, "\n")]
