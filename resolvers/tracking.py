@@ -7,6 +7,7 @@ from strawberry import ID
 
 from antiphon.engine.accounts import access
 from antiphon.engine.core.events import Event
+from antiphon.engine.core.text import storable
 from antiphon.resolvers.fields import mutation, subscription
 from antiphon.schema import recording as given
 from antiphon.schema.context import Context, Info
@@ -51,6 +52,16 @@ class Query:
         wrap, scope = partial(Run, origin=origin), scope if query == ALL else (scope, query)
         page = await connection_of(info.context, fetch, wrap, first, after, "runs", scope)
         return RunConnection(**vars(page), count=partial(finder.count_runs, query))
+
+    @field
+    async def run(
+        self,
+        info: Info,
+        project_id: ProjectId,
+        key: Annotated[str, argument("Its `Run.key`, such as wandb's id.")],
+    ) -> Run | None:
+        """One run of a project, by the tracker's own id for it. Null if there is none."""
+        return await Run.fetch(info.context, Project.decode(project_id), storable(key))
 
     @field
     async def search_runs(

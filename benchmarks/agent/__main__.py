@@ -14,7 +14,7 @@ from tests.support.servers import ServerProcess
 
 MOST_STEPS = 6
 CONVERSATION = """query ($id: ID!) { conversation(id: $id) {
-    status usage { inputTokens outputTokens }
+    status latestTurn { error } usage { inputTokens outputTokens }
     items(first: 100) { nodes {
         __typename ... on AgentMessage { text } ... on ToolCall { name arguments text }
     } }
@@ -40,7 +40,7 @@ def score(question: Question, conversation: Any, is_verbose: bool) -> Counter[st
     if is_verbose and not question.is_held_out:
         for call in calls:
             print(f"    {call['name']} {call['arguments']}\n      {call['text'][:600]!r}")
-        print(f"    {reply!r}", flush=True)
+        print(f"    {reply or conversation['latestTurn']['error'] or items[-2:]!r}", flush=True)
     return Counter(questions=1, right=is_right, calls=len(calls), **conversation["usage"])
 
 

@@ -67,7 +67,11 @@ def project() -> tuple[list[dict[str, Any]], list[Question]]:
             "How many runs have hidden_units 6?", states(sum(run.config.hidden_units == 6 for run in runs))
         ),
         Question(
-            "Which hyperparameter matters most for val_accuracy?", names_first("hidden_units", settings)
+            "Which hyperparameters matter for val_accuracy?",
+            lambda reply: (
+                set(list(dict.fromkeys(named(settings, reply.replace("learning rate", "lr"))))[:2])
+                == {"hidden_units", "lr"}
+            ),
         ),
         Question("Which run diverged?", run_with("divergence")),
         Question("Is any run overfitting? Name it.", run_with("overfitting")),

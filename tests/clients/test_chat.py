@@ -9,7 +9,9 @@ from markdown_it import MarkdownIt
 from antiphon.cli.chat.drawing import settled_length
 from tests.clients.terminal import Terminal, chat_process
 from tests.support.client import WAIT_SECONDS
+from tests.support.programs import need
 from tests.support.servers import antiphon
+from tests.trackers.lab import Agent
 
 BLOCKS = [
     "# Title\n",
@@ -40,6 +42,16 @@ def test_a_pipe_gets_only_the_reply(visitor):
     assert (done.returncode, done.stdout) == (0, "17 × 24 = **408**.\n")
     chat = visitor.follow(done.stderr.split()[-1])
     assert (chat.asked, bool(chat["project"])) == (["think\n\nabout 🎼"], True)
+
+
+def test_a_file_is_attached_and_the_figure_that_comes_back_is_saved(visitor, tmp_path):
+    need("bwrap")
+    (tmp_path / "loss.csv").write_text("step,loss\n1,2\n2,1\n")
+    (tmp_path / "figure.png").write_text("mine")
+    done = one_shot(visitor, "Plot it", "--attach", tmp_path / "loss.csv", "--save-to", tmp_path)
+    assert (done.returncode, f"Saved {tmp_path}/figure-2.png" in done.stderr) == (0, True), done
+    assert (tmp_path / "figure-2.png").read_bytes().startswith(b"\x89PNG")
+    assert "No such file" in one_shot(visitor, "Plot it", "--attach", tmp_path / "none").stderr
 
 
 def test_a_pipe_answers_a_question_by_resuming(visitor):
@@ -100,6 +112,20 @@ def test_typing_queues_ctrl_c_stops_and_requests_are_put_to_the_user(visitor, st
     terminal.type("\x04")
     terminal.expect(f"antiphon chat --resume {chat.id}")
     assert terminal.process.wait(WAIT_SECONDS) == 0
+
+
+@pytest.mark.once
+def test_the_terminal_attaches_a_file_and_saves_one_that_is_shown(ada, model, stack, tmp_path, monkeypatch):
+    (tmp_path / "my notes.txt").write_text("Hello")
+    monkeypatch.chdir(tmp_path)
+    terminal = stack.enter_context(Terminal(ada))
+    terminal.expect("/attach PATH")
+    terminal.type("/attach my notes.txt\rShow it\r")
+    Agent(model).use("show_file", path="my notes.txt")
+    terminal.expect("which /save saves: my notes.txt, 5 bytes")
+    terminal.type("/save\r")
+    terminal.expect("Saved my notes-2.txt")
+    assert (tmp_path / "my notes-2.txt").read_text() == "Hello"
 
 
 @pytest.mark.once

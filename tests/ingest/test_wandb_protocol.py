@@ -40,6 +40,10 @@ def test_a_run_goes_on_in_its_renamed_project_and_keeps_a_name_given_here(lab):
     lab.client.do("updateProject", projectId=lab.id, name="Renamed")
     lab.client.http.post(url, json=history({"loss": 1})).raise_for_status()
     assert lab.points("mine") == {0: 1}
+    by_key = """query ($id: ID!) {
+        run(projectId: $id, key: "r") { name } none: run(projectId: $id, key: "mine") { name }
+    }"""
+    assert lab.client.query(by_key, id=lab.id) == {"run": {"name": "mine"}, "none": None}
 
 
 @pytest.mark.settings(run_silence_seconds=0.3)

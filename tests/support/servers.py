@@ -121,6 +121,16 @@ class ServerThread(Server):
         creating = self._engine.accounts.create_token(user)
         return asyncio.run_coroutine_threadsafe(creating, self._loop).result(WAIT_SECONDS)
 
+    def run(self, query):
+        """Changes rows in a way that no user can, such as making them a day older."""
+        store = self._engine.store
+
+        async def write():
+            async with store.transaction():
+                await query()
+
+        asyncio.run_coroutine_threadsafe(store.shielded(write()), self._loop).result(WAIT_SECONDS)
+
 
 class ServerProcess(Server):
     def __init__(self, *flags, **settings):

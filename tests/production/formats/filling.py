@@ -67,7 +67,12 @@ def fill(server, model):
         *((SEARCH, {"query": words}) for words in ("cafe", "東京", "plott")),
     ]
     [report] = ada.query(REPORTS, project=project)["reports"]["nodes"]
-    downloads = [f"/images/{image}", f"/files/{file}", f"/reports/{report['id']}", f"/files/{rich.id}/notes.txt"]
+    downloads = [
+        f"/images/{image}",
+        f"/files/{file}",
+        f"/reports/{report['id']}",
+        f"/files/{rich.id}/notes.txt",
+    ]
     return {
         "tokens": {"ada": ada.token, "bob": bob.token},
         "project": project,

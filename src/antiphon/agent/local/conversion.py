@@ -1,7 +1,8 @@
 """A Hugging Face checkpoint of SmolLM2 or SmolLM3 as a quantised GGUF file, with numpy alone."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from antiphon.agent.model import ModelError
 
 DESCRIPTION_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json"]
+TEMPLATE_FILE = "chat_template.jinja"
 WEIGHT_FILES = ["model*.safetensors"]
 _STORED_TYPES = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 
@@ -24,8 +26,23 @@ class Family(NamedTuple):
     """llama.cpp's name for those steps."""
     weights: gguf.GGMLQuantizationType
     file_type: gguf.LlamaFileType
-    template: Path | None = None
-    """In place of the checkpoint's own."""
+    template: Callable[[Path], str | None]
+    """The chat template for the checkpoint in a folder, or None if it has no usable one."""
+
+
+def _own_template(folder: Path) -> str | None:
+    template: str | None = _descriptions(folder)[2].get("chat_template")
+    return template
+
+
+def _smollm3_template(folder: Path) -> str | None:
+    own = (folder / TEMPLATE_FILE).read_text("utf-8") if (folder / TEMPLATE_FILE).exists() else ""
+    before = re.search(r'"[^"]*<tools></tools>[^"]*"', own)
+    after = re.search(r'"</tools>(\\.|[^"\\])*</tool_call>"', own)
+    ours = Path(__file__).with_name("smollm3.jinja").read_text("utf-8")
+    return (
+        ours.replace("BEFORE_TOOLS", before[0]).replace("AFTER_TOOLS", after[0]) if before and after else None
+    )
 
 
 _FAMILIES = {
@@ -35,6 +52,7 @@ _FAMILIES = {
         "smollm",
         gguf.GGMLQuantizationType.Q8_0,
         gguf.LlamaFileType.MOSTLY_Q8_0,
+        _own_template,
     ),
     "smollm3": Family(
         gguf.MODEL_ARCH.SMOLLM3,
@@ -42,21 +60,17 @@ _FAMILIES = {
         "llama-bpe",
         gguf.GGMLQuantizationType.Q4_0,
         gguf.LlamaFileType.MOSTLY_Q4_0,
-        Path(__file__).with_name("smollm3.jinja"),
+        _smollm3_template,
     ),
 }
 
 
 def check_convertible(folder: Path, repository: str) -> None:
     if all((folder / name).exists() for name in DESCRIPTION_FILES):
-        config, tokenizer, tokenizer_config = _descriptions(folder)
+        config, tokenizer, _ = _descriptions(folder)
         splitters = [step["type"] for step in (tokenizer["pre_tokenizer"] or {}).get("pretokenizers", ())]
         family = None if config.get("rope_scaling") else _FAMILIES.get(config.get("model_type"))
-        if (
-            family
-            and splitters == family.splitters
-            and (family.template or "chat_template" in tokenizer_config)
-        ):
+        if family and splitters == family.splitters and family.template(folder):
             return
     raise ModelError(
         f"{repository} is not an instruction model of the SmolLM2 family or SmolLM3, which are converted. "
@@ -65,15 +79,13 @@ def check_convertible(folder: Path, repository: str) -> None:
 
 
 def convert(folder: Path, target: Path) -> None:
-    config, tokenizer, tokenizer_config = _descriptions(folder)
+    config, tokenizer, _ = _descriptions(folder)
     family = _FAMILIES[config["model_type"]]
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[family.architecture])
     writer.add_file_type(family.file_type)
     _add_shape(writer, config)
     _add_tokenizer(writer, config, tokenizer, family.pre_tokenizer)
-    writer.add_chat_template(
-        family.template.read_text("utf-8") if family.template else tokenizer_config["chat_template"]
-    )
+    writer.add_chat_template(family.template(folder))
     names = gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"])
     for name, weights in _tensors(folder):
         if name.endswith("q_proj.weight"):

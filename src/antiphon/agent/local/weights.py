@@ -43,7 +43,7 @@ def _fetch(repository: str, gguf_name: str, folder: Path) -> Path:
         _download(repository, [gguf_name], folder)
         return folder / gguf_name
     # The small files first, so that a model that cannot be converted costs no gigabytes.
-    _download(repository, conversion.DESCRIPTION_FILES, folder)
+    _download(repository, [*conversion.DESCRIPTION_FILES, conversion.TEMPLATE_FILE], folder)
     conversion.check_convertible(folder, repository)
     _download(repository, conversion.WEIGHT_FILES, folder)
     print("Converting it for llama.cpp", file=sys.stderr)
