@@ -16,6 +16,9 @@ export default defineConfig({
     proxy: {
       "/graphql": { target: server, ws: true },
       "/images": { target: server },
+      "/files": { target: server },
+      "/reports": { target: server },
+      "/figures": { target: server },
       "/imports": { target: server },
     },
   },

@@ -1,4 +1,5 @@
 // Saves a picture of each state into test-results/states, to look at after a change of style.
+import { pathToFileURL } from "node:url";
 import type { Page } from "@playwright/test";
 import { expect, test } from "../tests/support/fixtures";
 
@@ -63,6 +64,8 @@ for (const [screen, options] of Object.entries(SCREENS)) {
       await app.ask("Chart the training loss of baseline against warm-up.");
       await app.send("Question me before you change the optimiser.");
       await expect(app.button("SGD")).toBeVisible();
+      await app.drop("outline.md", "text/markdown", "# What changed\n\n# What to try next\n");
+      await expect(app.composer.getByRole("link")).toBeVisible();
       await app.send("Then write up what changed, for the team.");
       await app.message.pressSequentially("Compare it with @");
       await expect(page.getByRole("option", { name: /baseline/ })).toBeVisible();
@@ -76,6 +79,35 @@ for (const [screen, options] of Object.entries(SCREENS)) {
         if (tab === "Panels") await expect(app.workspace.locator("[data-series]")).toHaveCount(8);
         await save(page, tab.toLowerCase());
       }
+    });
+
+    test("files and reports", async ({ app, page }) => {
+      await app.openInProject();
+      await app.drop("losses.csv", "text/csv", "step,train,validation\n1,0.9,1\n2,0.5,0.7\n3,0.3,0.8\n");
+      await expect(app.composer.getByRole("link")).toBeVisible();
+      await save(page, "attached-file");
+      await app.ask("What does this show?");
+      await app.expectLoaded(app.transcript.getByRole("img", { name: "figure.png" }));
+      await app.button("Save as report").click();
+      await save(page, "figure");
+      await app.button("Cancel").click();
+      await app.ask("report");
+      await save(page, "charts");
+      await app.button("Show workspace").click();
+      await app.showTab("Reports");
+      await app
+        .button(/^This week's runs/, app.workspace)
+        .first()
+        .click();
+      await app.expectLoaded(app.workspace.getByRole("article").getByRole("img").first());
+      await save(page, "report");
+      const download = await app.download(page.getByRole("link", { name: "Download report" }));
+      await app.button("Edit report").click();
+      await save(page, "report-editor");
+      const file = test.info().outputPath("report.html");
+      await download.saveAs(file);
+      await page.goto(pathToFileURL(file).href);
+      await save(page, "downloaded-report");
     });
 
     test("a project that scripts log to", async ({ app, page, project }) => {

@@ -25,21 +25,21 @@ test("Enter sends, but not with Shift or during composition", async ({ app, page
   await expect(app.message).toBeFocused();
 });
 
-test("images come by button, paste and drop; a file that is none is refused in words", async ({
+test("images come by button, paste and drop; one that is broken is attached as a file", async ({
   app,
   page,
 }) => {
   await app.open();
   const picture = (width: number) => page.screenshot({ clip: { x: 0, y: 0, width, height: 40 } });
   const chooser = page.waitForEvent("filechooser");
-  await app.button("Add images").click();
+  await app.button("Add files").click();
   await (
     await chooser
   ).setFiles([
     { name: "notes.png", mimeType: "image/png", buffer: Buffer.from("not an image") },
     { name: "chosen.png", mimeType: "image/png", buffer: await picture(40) },
   ]);
-  await expect(page.getByRole("alert")).toContainText(/notes\.png was not added\..*image/);
+  await expect(app.composer.getByRole("listitem").first()).toHaveText("notes.png12 B");
 
   for (const [way, width] of [
     ["paste", 50],

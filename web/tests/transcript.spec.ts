@@ -24,8 +24,7 @@ test("reasoning and tool calls fold, and a tool's file can be downloaded", async
   await app.button("Reasoning").click();
   await expect(page.getByText("340 plus 68")).toBeVisible();
 
-  const { tools } = await server.graphql<{ tools: { name: string }[] }>("{ tools { name } }");
-  test.skip(!tools.some(({ name }) => name === "shell"), "This machine has no sandbox.");
+  test.skip(!(await server.hasSandbox()), "This machine has no sandbox.");
   await app.button("Show workspace").click();
   await app.showTab("Files");
   await app.ask("file");

@@ -1,8 +1,7 @@
 import type { ApolloClient, OperationVariables, TypedDocumentNode } from "@apollo/client";
 import { map } from "rxjs";
-import { Refusal, refusalInBody } from "./errors";
 import { type ImportFile, type ImportProgress, postImport } from "./imports";
-import { ROOT } from "../shell/paths";
+import { postUpload, type UploadControls } from "./uploads";
 
 export interface Payload {
   userErrors: { code: string; message: string }[];
@@ -54,18 +53,9 @@ export class Api {
     return (data as { payload: Result }).payload;
   }
 
-  /** Gives the id for `AttachmentInput.imageId`. */
-  async uploadImage(image: File): Promise<string> {
-    const headers = { Authorization: `Bearer ${this.token}` };
-    const response = await fetch(`${ROOT}images?name=${encodeURIComponent(image.name)}`, {
-      method: "POST",
-      headers,
-      body: image,
-    });
-    if (response.ok) return ((await response.json()) as { id: string }).id;
-    throw (
-      refusalInBody(await response.text()) ?? new Refusal("HTTP", `The upload failed (${response.status}).`)
-    );
+  /** Gives the id for `AttachmentInput.imageId` or `fileId`. */
+  upload(route: "images" | "files", file: File, controls: UploadControls) {
+    return postUpload(this.token, route, file, controls);
   }
 
   importFiles(projectId: string, files: ImportFile[], onProgress: (progress: ImportProgress) => void) {

@@ -20,6 +20,7 @@ export const createCache = () =>
         fields: {
           searchConversations: paged("query", "projectId"),
           memories: paged("projectId"),
+          reports: paged("projectId"),
           agents: { merge: false },
         },
       },

@@ -33,15 +33,17 @@ export function Chart({ actions, ...plot }: PlotProps & { actions?: ReactNode })
 }
 
 function Drawing(plot: PlotProps) {
-  const { title, series, chartKind, xLabel, yLabel, isLogScale } = plot.chart;
+  const { title, series, chartKind, xLabel, yLabel, isLogScale, isLogX } = plot.chart;
   const colours = useSession().palette.colours(series.map(({ runId }) => runId));
   const [pointed, setPointed] = useState<number | null>(null);
   return (
     <>
-      {yLabel !== title && (
+      {(yLabel !== title || chartKind === "SCATTER") && (
         <small>
           {yLabel} by {xLabel}
           {isLogScale && ", log scale"}
+          {isLogX && `, ${xLabel} on a log scale`}
+          {series.some(({ spreads }) => spreads?.some(Boolean)) && ", mean ± standard deviation"}
         </small>
       )}
       <Plot {...plot} colours={colours} pointed={pointed} />

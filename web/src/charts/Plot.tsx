@@ -2,6 +2,7 @@ import { type PointerEvent, useLayoutEffect, useMemo, useRef, useState } from "r
 import { useLayout, useSession } from "../state/context";
 import { formatNumber } from "../ui/format";
 import { type ChartData, layOut, MARGIN, type Point } from "./geometry";
+import { pathOf, spreadPathOf } from "./paths";
 
 const REACH = 40;
 
@@ -21,7 +22,11 @@ export function Plot({
   const { frame, width, height } = useSize();
   const drawing = useMemo(() => layOut(chart, width, height), [chart, width, height]);
   const paths = useMemo(
-    () => drawing.points.map((points) => pathOf(points, chart, drawing)),
+    () =>
+      drawing.points.map((points) => ({
+        marks: pathOf(points, chart.chartKind, drawing),
+        spread: spreadPathOf(points, chart.chartKind, drawing),
+      })),
     [chart, drawing],
   );
   const [near, setNear] = useState<Point>();
@@ -83,15 +88,27 @@ export function Plot({
             {label.length * 6 > drawing.band ? `${label.slice(0, drawing.band / 7)}…` : label}
           </text>
         ))}
-        {paths.map((path, index) => (
+        {paths.map(({ marks }, index) => (
           <path
             key={index}
-            d={path}
+            d={marks}
             style={{ color: colours[index] }}
             data-series={chart.series[index]?.label}
             data-highlighted={isLit(index)}
           />
         ))}
+        {paths.map(
+          ({ spread }, index) =>
+            spread && (
+              <path
+                key={index}
+                className="spread"
+                d={spread}
+                style={{ color: colours[index] }}
+                data-highlighted={isLit(index)}
+              />
+            ),
+        )}
         {near && <circle cx={near.x} cy={near.y} r={4} style={{ fill: colours[near.series] }} />}
         {drag && (
           <rect x={Math.min(...drag)} width={Math.abs(drag[1] - drag[0])} height={height - MARGIN.bottom} />
@@ -102,24 +119,13 @@ export function Plot({
           className="readout"
           style={near.x > width / 2 ? { right: width - near.x + 12 } : { left: near.x + 12 }}
         >
-          <strong>{formatNumber(near.value)}</strong> at {near.where}
-          <small className="clipped">{chart.series[near.series]?.label}</small>
+          <strong>{formatNumber(near.value)}</strong>
+          {near.spread && ` ± ${formatNumber(near.spread.size)}`} at {near.where}
+          <small className="clipped">{near.label ?? chart.series[near.series]?.label}</small>
         </div>
       )}
     </div>
   );
-}
-
-function pathOf(
-  points: Point[],
-  { chartKind }: ChartData,
-  { barWidth, zero }: ReturnType<typeof layOut>,
-): string {
-  const bar = ({ x, y }: Point) => `M${x - barWidth / 2 + 1},${zero}V${y}h${barWidth - 2}V${zero}z`;
-  // `h0` makes a point between two gaps show as a dot.
-  const line = ({ x, y, followsGap }: Point) =>
-    followsGap ? `M${x},${y}h0` : `L${x.toFixed(1)},${y.toFixed(1)}`;
-  return points.map(chartKind === "BAR" ? bar : line).join("");
 }
 
 function useSize() {

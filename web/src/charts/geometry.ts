@@ -1,10 +1,13 @@
 import type { ItemOf } from "../state/thread";
+import { formatNumber } from "../ui/format";
 
 type Chart = ItemOf<"Chart">;
-export type Series = Omit<Chart["series"][number], "__typename">;
+type WholeSeries = Chart["series"][number];
+export type Series = Pick<WholeSeries, "label" | "runId" | "steps" | "values"> &
+  Partial<Pick<WholeSeries, "spreads" | "pointLabels">>;
 export type ChartData = Pick<
   Chart,
-  "title" | "chartKind" | "xLabel" | "yLabel" | "isLogScale" | "categories"
+  "title" | "chartKind" | "xLabel" | "yLabel" | "isLogScale" | "isLogX" | "categories"
 > & {
   series: Series[];
 };
@@ -17,40 +20,79 @@ export interface Point {
   where: string;
   value: number;
   followsGap: boolean;
+  /** The name of a dot's run. */
+  label?: string;
+  /** A mean's standard deviation, and the heights of its two ends. */
+  spread?: { size: number; top: number; bottom: number };
 }
 
 export const MARGIN = { top: 10, right: 14, bottom: 26, left: 50 };
 
+/** The room that keeps the outermost dots off the axes. */
+const DOT_INSET = 10;
+
+export type Drawing = ReturnType<typeof layOut>;
+
 export function layOut(chart: ChartData, width: number, height: number) {
   const isBar = chart.chartKind === "BAR";
+  const isDots = chart.chartKind === "SCATTER";
+  const inset = isDots ? DOT_INSET : 0;
+  const floor = height - MARGIN.bottom;
   const isDrawn = (value: number | null): value is number =>
     value !== null && (!chart.isLogScale || value > 0);
-  const values = chart.series.flatMap((series) => series.values.filter(isDrawn));
-  const y = axis(isBar ? [0, ...values] : values, height - MARGIN.bottom, MARGIN.top, 45, chart.isLogScale);
+  const values = chart.series.flatMap(({ values, spreads }) =>
+    values.flatMap((value, index) => {
+      const spread = spreads?.[index];
+      return isDrawn(value) && spread ? [value - spread, value, value + spread] : value;
+    }),
+  );
+  const heights = (isBar ? [0, ...values] : values).filter(isDrawn);
+  const y = axis(heights, floor - inset, MARGIN.top, 45, chart.isLogScale);
   const steps = chart.series.flatMap((series) => series.steps);
-  const x = axis(steps, MARGIN.left, width - MARGIN.right, 90, false);
+  const x = axis(steps, MARGIN.left + inset, width - MARGIN.right - inset, 90, chart.isLogX);
 
+  const hasCategories = isBar || chart.categories.length > 0;
   const band = (width - MARGIN.left - MARGIN.right) / chart.categories.length;
-  const barWidth = Math.min(48, (band * 0.8) / chart.series.length);
+  const barWidth = Math.min(isBar ? 48 : 12, (band * 0.8) / chart.series.length);
   const centre = (category: number) => MARGIN.left + band * (category + 0.5);
 
-  const points = chart.series.map(({ steps, values }, series) =>
+  const inCategory = (category: number, series: number) => ({
+    x: centre(category) + barWidth * (series - (chart.series.length - 1) / 2),
+    where: chart.categories[category] ?? "",
+  });
+  const onAxis = (step: number) => ({
+    x: x.place(step),
+    where: `${chart.xLabel} ${isDots ? formatNumber(step) : step}`,
+  });
+  const spreadOf = (value: number, size: number) => ({
+    size,
+    top: y.place(value + size),
+    bottom: isDrawn(value - size) ? y.place(value - size) : floor,
+  });
+
+  const points = chart.series.map(({ steps, values, spreads, pointLabels }, series) =>
     values.flatMap((value, index): Point[] => {
       if (!isDrawn(value)) return [];
-      const step = steps[index] ?? 0;
-      const place = isBar
-        ? {
-            x: centre(index) + barWidth * (series - (chart.series.length - 1) / 2),
-            where: chart.categories[index] ?? "",
-          }
-        : { x: x.place(step), where: `${chart.xLabel} ${step}` };
+      const step = isBar ? index : (steps[index] ?? 0);
+      const spread = spreads?.[index];
       return [
-        { ...place, y: y.place(value), series, value, followsGap: !isDrawn(values[index - 1] ?? null) },
+        {
+          ...(hasCategories ? inCategory(step, series) : onAxis(step)),
+          y: y.place(value),
+          series,
+          value,
+          followsGap: !isDrawn(values[index - 1] ?? null),
+          label: pointLabels?.[index],
+          spread: spread === undefined ? undefined : spreadOf(value, spread),
+        },
       ];
     }),
   );
-  const xTicks = isBar ? chart.categories.map((label, index) => ({ at: centre(index), label })) : x.ticks;
-  return { points, xTicks, yTicks: y.ticks, band, barWidth, zero: y.place(0), stepAt: x.valueAt };
+  const xTicks = hasCategories
+    ? chart.categories.map((label, index) => ({ at: centre(index), label }))
+    : x.ticks;
+  const zero = chart.isLogScale ? floor : y.place(0);
+  return { points, xTicks, yTicks: y.ticks, band, barWidth, zero, stepAt: x.valueAt };
 }
 
 function axis(values: number[], start: number, end: number, tickGap: number, isLog: boolean) {

@@ -1,5 +1,5 @@
 import "./composer.css";
-import { ArrowUp, AtSign, ImagePlus, Square } from "lucide-react";
+import { ArrowUp, AtSign, Paperclip, Square } from "lucide-react";
 import { type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
 import { useStore } from "zustand";
 import { StopTurnDocument } from "../generated/graphql";
@@ -9,11 +9,11 @@ import { Problem } from "../ui/Form";
 import { useIsVisible } from "../ui/hooks";
 import { IconButton } from "../ui/IconButton";
 import { isComposing } from "../ui/keys";
-import { useImages } from "./images";
 import { useMentions } from "./mentions";
 import { Picker } from "./Picker";
 import { RivalDraft } from "./RivalDraft";
 import { Tags } from "./Tags";
+import { useUploads } from "./uploads";
 
 const PLACEHOLDERS = {
   IDLE: "",
@@ -33,12 +33,12 @@ export function Composer() {
   const { text, tags, problem } = useStore(draft.store);
   const box = useRef<HTMLTextAreaElement>(null);
   const files = useRef<HTMLInputElement>(null);
-  const images = useImages(draft);
+  const uploads = useUploads(draft);
   const mentions = useMentions(box, draft, projectId);
   const isVisible = useIsVisible();
   const isActive = conversation?.status === "RUNNING" || conversation?.status === "AWAITING_INPUT";
   const willQueue = isActive || conversation?.status === "HELD";
-  const canSend = !isEmpty({ text, tags }) && !images.uploads;
+  const canSend = !isEmpty({ text, tags }) && !uploads.underWay.length;
   const fullness = conversation?.contextWindow?.fraction ?? 0;
 
   useEffect(() => {
@@ -78,13 +78,13 @@ export function Composer() {
   }
 
   return (
-    <div className="composer" role="group" aria-label="Composer" data-dropping={images.isDropping}>
+    <div className="composer" role="group" aria-label="Composer" data-dropping={uploads.isDropping}>
       <Picker mentions={mentions} />
       <RivalDraft draft={draft} />
       <Problem error={problem && `This draft is not saved. ${problem}`} />
       <Tags
         tags={tags}
-        uploads={images.uploads}
+        uploads={uploads.underWay}
         onRemove={(gone) => {
           draft.edit({ tags: tags.filter((tag) => tag !== gone) });
           box.current?.focus();
@@ -111,12 +111,12 @@ export function Composer() {
         }}
         onSelect={mentions.onCaretMove}
         onKeyDown={onKeyDown}
-        onPaste={images.onPaste}
+        onPaste={uploads.onPaste}
         onBlur={mentions.close}
       />
       <div className="tools">
-        <input ref={files} type="file" accept="image/*,.heic" multiple hidden onChange={images.onChoose} />
-        <IconButton icon={ImagePlus} label="Add images" onClick={() => files.current?.click()} />
+        <input ref={files} type="file" multiple hidden onChange={uploads.onChoose} />
+        <IconButton icon={Paperclip} label="Add files" onClick={() => files.current?.click()} />
         {projectId && <IconButton icon={AtSign} label="Mention a run" onClick={mentions.start} />}
         <small className="grow clipped">
           {conversation?.agent.name}

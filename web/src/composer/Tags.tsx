@@ -2,6 +2,7 @@ import {
   Activity,
   ChartLine,
   ClipboardCheck,
+  File,
   Image,
   ListTree,
   type LucideIcon,
@@ -12,10 +13,13 @@ import {
 import { useState } from "react";
 import { useRunHighlight } from "../charts/highlight";
 import type { Tag } from "../state/tags";
+import { formatBytes } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
+import type { Upload } from "./uploads";
 
 const ICONS: Partial<Record<Tag["kind"], LucideIcon>> = {
   ImageAttachment: Image,
+  FileAttachment: File,
   RunAttachment: Activity,
   PanelAttachment: ChartLine,
   TraceAttachment: ListTree,
@@ -25,29 +29,31 @@ const ICONS: Partial<Record<Tag["kind"], LucideIcon>> = {
 
 interface Props {
   tags: Tag[];
-  uploads?: number;
+  uploads?: Upload[];
   onRemove?: (tag: Tag) => void;
 }
 
-export function Tags({ tags, uploads = 0, onRemove }: Props) {
-  if (!tags.length && !uploads) return null;
+export function Tags({ tags, uploads = [], onRemove }: Props) {
+  if (!tags.length && !uploads.length) return null;
   return (
     <ul className="tags" aria-label="Attachments">
       {tags.map((tag, index) => (
         <TagView key={index} tag={tag} onRemove={onRemove} />
       ))}
-      {uploads > 0 && (
-        <li className="tag">
-          <span className="spinner" /> Uploading…
+      {uploads.map(({ key, name, fraction, cancel }) => (
+        <li key={key} className="tag" title={name}>
+          <span className="clipped">{name}</span>
+          <progress value={fraction} aria-label={`Uploading ${name}`} />
+          <IconButton icon={X} label={`Cancel uploading ${name}`} onClick={cancel} />
         </li>
-      )}
+      ))}
     </ul>
   );
 }
 
 function TagView({ tag, onRemove }: { tag: Tag; onRemove: Props["onRemove"] }) {
   const highlight = useRunHighlight(tag.runId);
-  const [brokenUrl, setBrokenUrl] = useState<string>(); // Most browsers cannot preview a phone's HEIC.
+  const [brokenUrl, setBrokenUrl] = useState<string>();
   const Icon = ICONS[tag.kind] ?? Paperclip;
   const url = tag.imageUrl !== brokenUrl && tag.imageUrl;
   return (
@@ -56,6 +62,14 @@ function TagView({ tag, onRemove }: { tag: Tag; onRemove: Props["onRemove"] }) {
         <a href={url} target="_blank" rel="noreferrer">
           <img src={url} alt={tag.label} onError={() => setBrokenUrl(url)} />
         </a>
+      ) : tag.file ? (
+        <>
+          <Icon />
+          <a className="clipped" href={tag.file.url} download>
+            {tag.label}
+          </a>
+          <small>{formatBytes(tag.file.size)}</small>
+        </>
       ) : (
         <>
           <Icon /> <span className="clipped">{tag.label}</span>

@@ -9,6 +9,7 @@ import {
   Trash2,
 } from "lucide-react";
 import { useStore } from "zustand";
+import { Tags } from "../composer/Tags";
 import {
   DeleteQueuedDocument,
   EditQueuedDocument,
@@ -17,7 +18,7 @@ import {
   SteerDocument,
 } from "../generated/graphql";
 import { useSession, useThread } from "../state/context";
-import { isEmpty } from "../state/tags";
+import { isEmpty, tagOf } from "../state/tags";
 import { IconButton } from "../ui/IconButton";
 import { Menu, MenuItem } from "../ui/Menu";
 
@@ -38,6 +39,7 @@ export function QueueRow({
   const draft = session.draft(useThread().id);
   const hasDraft = useStore(draft.store, (content) => !isEmpty(content));
   const labels = attachments.map(({ label }) => label).join(", ");
+  const files = attachments.map(tagOf).filter(({ file }) => file);
   const input = { queuedMessageId: id };
 
   async function edit() {
@@ -92,6 +94,7 @@ export function QueueRow({
           Delete
         </MenuItem>
       </Menu>
+      <Tags tags={files} />
     </>
   );
 }

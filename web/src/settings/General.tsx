@@ -1,8 +1,11 @@
+import { useQuery } from "@apollo/client/react";
 import { useState } from "react";
 import { useStore } from "zustand";
+import { FileUseDocument } from "../generated/graphql";
 import { desktopPermission } from "../shell/notifications";
 import { MODIFIER, SHORTCUTS } from "../shell/shortcuts";
 import { useSession } from "../state/context";
+import { formatBytes } from "../ui/format";
 import { applyTheme, savedTheme } from "../ui/theme";
 
 const PERMISSIONS = { granted: "On", denied: "Blocked in the browser's settings" };
@@ -11,6 +14,7 @@ export function General() {
   const session = useSession();
   const name = useStore(session.inbox.store, ({ viewer }) => viewer?.name);
   const [permission, setPermission] = useState(desktopPermission);
+  const files = useQuery(FileUseDocument, { fetchPolicy: "cache-and-network" }).data?.viewer;
   return (
     <>
       <ul className="entries">
@@ -42,6 +46,17 @@ export function General() {
             ) : (
               <small>{PERMISSIONS[permission]}</small>
             )}
+          </li>
+        )}
+        {files && (
+          <li>
+            <div className="two-lines">
+              <span>Files</span>
+              <p>Deleting a conversation frees the room of its files.</p>
+            </div>
+            <small>
+              {formatBytes(files.fileBytes)} of {formatBytes(files.fileQuotaBytes)}
+            </small>
           </li>
         )}
       </ul>

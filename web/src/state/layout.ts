@@ -2,7 +2,15 @@ import { createStore } from "zustand";
 
 export type SettingsPage = "General" | "Agents" | "Projects" | "Memories" | "Automations";
 
-export const WORKSPACE_TABS = ["Runs", "Panels", "Traces", "Evaluations", "Files", "Network"] as const;
+export const WORKSPACE_TABS = [
+  "Runs",
+  "Panels",
+  "Traces",
+  "Evaluations",
+  "Reports",
+  "Files",
+  "Network",
+] as const;
 
 export type WorkspaceTab = (typeof WORKSPACE_TABS)[number];
 
@@ -29,6 +37,8 @@ export interface Layout {
   linkedRun: { projectId: string; id: string } | null;
   /** Why the project or the run that the address names could not be opened. */
   linkProblem: string | null;
+  /** The report that the workspace shows in place of its project's list. */
+  openReport: { projectId: string; id: string } | null;
 }
 
 export const createLayout = () =>
@@ -43,4 +53,5 @@ export const createLayout = () =>
     highlightedRunId: null,
     linkedRun: null,
     linkProblem: null,
+    openReport: null,
   }));

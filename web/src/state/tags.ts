@@ -7,6 +7,7 @@ export interface Tag {
   label: string;
   input: AttachmentInput;
   imageUrl?: string;
+  file?: { url: string; size: number };
   runId?: string;
 }
 
@@ -19,6 +20,8 @@ export function tagOf(attachment: AttachmentFragment): Tag {
   const { id, label, __typename: kind } = attachment;
   const tag = { key: id, kind, label, input: { attachmentId: id } };
   if (attachment.__typename === "ImageAttachment") return { ...tag, imageUrl: attachment.url };
+  if (attachment.__typename === "FileAttachment")
+    return { ...tag, file: { url: attachment.url, size: attachment.size } };
   return attachment.__typename === "RunAttachment" ? { ...tag, runId: attachment.runId } : tag;
 }
 

@@ -7,6 +7,7 @@ import { NetworkRequest } from "../requests/NetworkRequest";
 import { Question } from "../requests/Question";
 import { Fold } from "../ui/Fold";
 import { Markdown } from "./Markdown";
+import { ShownFile } from "./ShownFile";
 import { ToolCall } from "./ToolCall";
 import { UserMessage } from "./UserMessage";
 
@@ -39,6 +40,8 @@ function Body({ item }: { item: ItemFragment }) {
       return <ToolCall call={item} />;
     case "Chart":
       return <Chart chart={item} />;
+    case "FileItem":
+      return <ShownFile file={item} />;
     case "Summary":
       return (
         <Fold summary="From here on, the agent reads a summary of the earlier messages">

@@ -1,31 +1,22 @@
 import "./markdown.css";
-import { ImageOff } from "lucide-react";
 import { memo } from "react";
-import ReactMarkdown, { type Components } from "react-markdown";
+import ReactMarkdown, { type Components, defaultUrlTransform } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { Boundary } from "../ui/Boundary";
 import { CodeBlock } from "./CodeBlock";
+import { isFileAddress, ReplyImage, ReplyLink } from "./links";
 
 const PLUGINS = [remarkGfm];
 
-const Link: Components["a"] = ({ href, children }) =>
-  href ? (
-    <a href={href} title={href} target="_blank" rel="noreferrer">
-      {children}
-    </a>
-  ) : (
-    children
-  );
+type Links = Pick<Components, "a" | "img">;
 
-// react-markdown shows HTML as text, and empties a URL whose scheme could run code.
+const REPLY_LINKS: Links = { a: ReplyLink, img: ReplyImage };
+
+// react-markdown shows HTML as text, and empties a URL whose scheme could run code. A file's address is
+// spared, because it is only ever looked up, and never given to the browser.
+const safeAddress = (address: string) => (isFileAddress(address) ? address : defaultUrlTransform(address));
+
 const COMPONENTS: Components = {
-  a: Link,
-  // Loading an image would tell its host whatever the model was led to put in the URL.
-  img: ({ src, alt }) => (
-    <Link href={src}>
-      <ImageOff /> {alt || "Image"}
-    </Link>
-  ),
   input: ({ checked }) => <input type="checkbox" checked={checked} aria-label="Done" disabled />,
   pre: ({ node }) => <CodeBlock node={node} />,
   table: ({ children }) => (
@@ -35,22 +26,32 @@ const COMPONENTS: Components = {
   ),
 };
 
-const Part = memo(function Part({ text }: { text: string }) {
+const Part = memo(function Part({ text, links }: { text: string; links: Links }) {
   return (
     // Thousands of nested quotes, for one, overflow the stack.
     <Boundary fallback={<p>{text}</p>}>
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+      <ReactMarkdown
+        remarkPlugins={PLUGINS}
+        components={{ ...COMPONENTS, ...links }}
+        urlTransform={safeAddress}
+      >
         {text}
       </ReactMarkdown>
     </Boundary>
   );
 });
 
-export function Markdown({ text, isStreaming = false }: { text: string; isStreaming?: boolean }) {
+interface Props {
+  text: string;
+  isStreaming?: boolean;
+  links?: Links;
+}
+
+export function Markdown({ text, isStreaming = false, links = REPLY_LINKS }: Props) {
   return (
     <div className="markdown" dir="auto">
       {(isStreaming ? parts(text) : [text]).map((part, index) => (
-        <Part key={index} text={part} />
+        <Part key={index} text={part} links={links} />
       ))}
     </div>
   );

@@ -1,6 +1,7 @@
-import { CircleAlert, Copy, GitFork, RotateCw, ThumbsDown, ThumbsUp } from "lucide-react";
+import { CircleAlert, Copy, GitFork, NotebookPen, RotateCw, ThumbsDown, ThumbsUp } from "lucide-react";
 import { memo, useState } from "react";
 import { RateTurnDocument, type Rating, RetryTurnDocument } from "../generated/graphql";
+import { SaveReply } from "../reports/SaveReply";
 import { useSession, useThread, useThreadState } from "../state/context";
 import { Field, Form } from "../ui/Form";
 import { IconButton } from "../ui/IconButton";
@@ -12,6 +13,7 @@ export const TurnFooter = memo(function TurnFooter({ turnId }: { turnId: string 
   const turn = useThreadState((state) => state.turns[turnId]);
   const isLatest = useThreadState((state) => state.conversation?.latestTurn?.id === turnId);
   const [isCommenting, setCommenting] = useState(false);
+  const [isSaving, setSaving] = useState(false);
   if (!turn || turn.status === "RUNNING" || turn.status === "AWAITING_INPUT") return null;
   const given = turn.feedback?.rating;
 
@@ -62,7 +64,14 @@ export const TurnFooter = memo(function TurnFooter({ turnId }: { turnId: string 
           onClick={() => rate("DOWN")}
         />
         <IconButton icon={GitFork} label="Fork from here" onClick={() => fork(session, turnId)} />
+        <IconButton
+          icon={NotebookPen}
+          label="Save as report"
+          aria-expanded={isSaving}
+          onClick={() => setSaving(!isSaving)}
+        />
       </div>
+      {isSaving && <SaveReply turnId={turnId} onClose={() => setSaving(false)} />}
       {isCommenting && (
         <Form
           className="card"

@@ -1,5 +1,6 @@
 import { FolderKanban } from "lucide-react";
 import { useState } from "react";
+import { Reports } from "../reports/Reports";
 import { useLayout, useSession, useThread } from "../state/context";
 import { WORKSPACE_TABS, type WorkspaceTab } from "../state/layout";
 import { Empty } from "../ui/Empty";
@@ -31,6 +32,7 @@ export function Contents({ projectId, tab }: { projectId: string | null; tab: Wo
     if (tab === "Network") return <Network key={id} />;
     if (!projectId)
       return <Empty icon={FolderKanban}>Choose a project to see its {tab.toLowerCase()}.</Empty>;
+    if (tab === "Reports") return <Reports projectId={projectId} />;
     if (error) return <Problem error={error} />;
     if (tab === "Panels") return <Panels projectId={projectId} ticks={ticks} />;
     if (tab === "Evaluations") return <Evaluations projectId={projectId} />;

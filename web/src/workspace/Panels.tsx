@@ -58,6 +58,7 @@ function Panel({ metric, runs }: { metric: string; runs: RunFragment[] }) {
       xLabel: "step",
       yLabel: title,
       isLogScale: false,
+      isLogX: false,
       categories: [],
       series,
     }),

@@ -1,12 +1,15 @@
 import { useEffect, useEffectEvent, useRef } from "react";
 import { useThreadState } from "../state/context";
 
-/** Files and connections have no events of their own. They change only while a tool runs. */
-export function useAfterTools(refetch: () => Promise<unknown>) {
-  const lastEnded = useThreadState(
+export const useLastEndedTool = () =>
+  useThreadState(
     ({ items }) =>
       items.findLast((item) => item.__typename === "ToolCall" && item.status !== "IN_PROGRESS")?.id,
   );
+
+/** Files, reports and connections have no events of their own. The agent changes them only with a tool. */
+export function useAfterTools(refetch: () => Promise<unknown>) {
+  const lastEnded = useLastEndedTool();
   const seen = useRef(lastEnded);
   const read = useEffectEvent(() => refetch().catch(() => {})); // The query's own `error` shows it.
   useEffect(() => {

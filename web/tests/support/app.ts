@@ -85,6 +85,29 @@ export class App {
     await this.page.getByRole("tab", { name }).click();
   }
 
+  /** Drops a file on the composer. */
+  async drop(name: string, type: string, content: string) {
+    const dataTransfer = await this.page.evaluateHandle(
+      ({ name, type, content }) => {
+        const data = new DataTransfer();
+        data.items.add(new File([content], name, { type }));
+        return data;
+      },
+      { name, type, content },
+    );
+    await this.composer.dispatchEvent("drop", { dataTransfer });
+  }
+
+  async download(link: Locator) {
+    const download = this.page.waitForEvent("download");
+    await link.click();
+    return download;
+  }
+
+  async expectLoaded(image: Locator) {
+    await expect.poll(() => image.evaluate((img: HTMLImageElement) => img.naturalWidth)).toBeGreaterThan(0);
+  }
+
   clipboard() {
     return this.page.evaluate(() => navigator.clipboard.readText());
   }

@@ -7,6 +7,9 @@ import { promisify } from "node:util";
 
 const ANTIPHON = resolve(import.meta.dirname, "../../../.venv/bin/antiphon");
 
+/** The limit on a file is low, so that a test can pass it quickly. */
+export const MOST_FILE_BYTES = 500_000;
+
 /** A real `antiphon serve --demo`, with a folder and a port of its own. */
 export class DemoServer {
   url = "";
@@ -17,7 +20,8 @@ export class DemoServer {
   async start() {
     const port = this.url ? new URL(this.url).port : "0";
     const flags = ["serve", "--demo", "--port", port, "--data-dir", this.folder];
-    const child = (this.child = spawn(ANTIPHON, flags, { cwd: this.folder }));
+    const env = { ...process.env, ANTIPHON_FILES__MAX_BYTES: String(MOST_FILE_BYTES) };
+    const child = (this.child = spawn(ANTIPHON, flags, { cwd: this.folder, env }));
     let output = "";
     await new Promise<void>((started, failed) => {
       child.stderr.on("data", (chunk: Buffer) => (output += chunk.toString()));
@@ -81,6 +85,11 @@ export class DemoServer {
   async conversation<Fields>(id: string, fields: string): Promise<Fields> {
     const query = `query ($id: ID!) { conversation(id: $id) { ${fields} } }`;
     return (await this.graphql<{ conversation: Fields }>(query, { id })).conversation;
+  }
+
+  async hasSandbox(): Promise<boolean> {
+    const { tools } = await this.graphql<{ tools: { name: string }[] }>("{ tools { name } }");
+    return tools.some(({ name }) => name === "shell");
   }
 
   async conversationIds(): Promise<string[]> {

@@ -1,0 +1,58 @@
+import "./reports.css";
+import { useState } from "react";
+import { SaveReplyAsReportDocument, type SaveReplyAsReportMutation } from "../generated/graphql";
+import { useSave } from "../settings/save";
+import { ProjectSelect } from "../shell/choices";
+import { useConversation, useProjectId, useSession } from "../state/context";
+import { Field, Form, type Values } from "../ui/Form";
+
+type Saved = NonNullable<SaveReplyAsReportMutation["payload"]["report"]>;
+
+/** Saves a turn's reply as a report, and then offers to open it. */
+export function SaveReply({ turnId, onClose }: { turnId: string; onClose: () => void }) {
+  const { layout } = useSession();
+  const { save } = useSave();
+  const conversation = useConversation();
+  const chosenProjectId = useProjectId();
+  const [saved, setSaved] = useState<Saved | null>(null);
+
+  async function submit({ text }: Values) {
+    const input = { turnId, title: text("title"), projectId: text("project") || undefined };
+    setSaved((await save(SaveReplyAsReportDocument, input)).report);
+  }
+
+  function open({ id, project: { id: projectId } }: Saved) {
+    layout.setState({ workspaceTab: "Reports", openReport: { projectId, id } });
+    if (!conversation?.project) layout.setState({ projectId });
+    onClose();
+  }
+
+  if (saved)
+    return (
+      <div className="card saved-reply">
+        <span className="grow" role="status">
+          “{saved.title}” is saved in {saved.project.name}.
+        </span>
+        <button className="button" onClick={() => open(saved)} autoFocus>
+          Open report
+        </button>
+      </div>
+    );
+  return (
+    <Form className="card" submit="Save report" onSubmit={submit} onCancel={onClose}>
+      <Field label="Title" hint="Every member of the project can read and change the report.">
+        <input name="title" defaultValue={conversation?.title} required autoFocus autoComplete="off" />
+      </Field>
+      {!conversation?.project && (
+        <Field label="Project">
+          <ProjectSelect
+            name="project"
+            none="Choose a project"
+            defaultValue={chosenProjectId ?? ""}
+            required
+          />
+        </Field>
+      )}
+    </Form>
+  );
+}
