@@ -114,6 +114,7 @@ def test_a_refused_or_broken_upload_leaves_nothing(ada):
         refused = ada.http.post("/files?name=b", content=content)
         assert (refused.status_code, "this one does not fit" in refused.text) == (413, True)
     assert used_bytes(ada) == 3 * 2**20
+    assert [ada.http.get(f"/files?size={2**20 + more}").status_code for more in (0, 1)] == [204, 413]
     assert "Name the file" in ada.http.post("/files", content=b"a").text
     assert "not as a form" in ada.http.post("/files?name=a", files={"file": b"a"}).text
 

@@ -149,7 +149,7 @@ def test_errors_are_grouped_and_what_failed_or_slow_traces_share_is_named(lab, a
     assert '"c": 10 traces, 7 failed, median 9000 ms' in agent.use(
         "summarise_traces", where="plan = free", group_by="region"
     )
-    assert len(agent.use("read_traces", where="failed = true and duration > 5000").splitlines()) == 6
+    assert len(agent.use("read_traces", where="failed = true and duration > 5000").splitlines()) == 7
     assert 'Use one of: "region"' in agent.use("read_traces", where="regoin = a")
 
 

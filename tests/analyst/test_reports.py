@@ -21,7 +21,10 @@ def test_members_read_edit_download_and_delete_a_report_that_outlives_its_conver
     )
     chart = re.search(r"chart-\d+.svg", agent.use("draw_chart", title="Loss", metrics=["loss"]))[0]
     assert "Nothing was saved" in agent.use("save_report", title="T", markdown="![](none.png)")
-    text = f"<script>alert(1)</script> [x](javascript:alert(1))\n\n![Loss]({chart}) ![Mine](./a%20b.png)"
+    text = (
+        "<script>alert(1)</script> [x](javascript:alert(1)) "
+        f"[y](a.csv)\n\n![Loss]({chart}) ![Mine](./a%20b.png)"
+    )
     assert "Figures in it: 2" in agent.use("save_report", title="<Week> 1/2", markdown=text)
     ada.do("deleteConversation", conversationId=chat.id)
 

@@ -55,7 +55,8 @@ def test_every_graphql_example_is_valid_and_works(page, reader):
         [operation] = [each for each in document.definitions if hasattr(each, "operation")]
         query = print_ast(document)
         if operation.operation is OperationType.SUBSCRIPTION:
-            assert reader.socket().subscribe(query, **known).event()["sequence"] > 0
+            event = reader.socket().subscribe(query, **known).event()
+            assert event["runs"] if "trackerEvents" in query else event["sequence"] > 0
         else:
             for value in reader.query(query, **known).values():
                 assert value, query

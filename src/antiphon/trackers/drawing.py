@@ -38,7 +38,7 @@ def draw(chart: Chart) -> str:
             axis.set_minor_formatter("")
     axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
     figure.legend(
-        marks, [series.label[:60] for series in chart.series], loc="outside right upper", frameon=False
+        marks, [series.label[:60] for series in chart.series], loc="outside right upper", edgecolor="gray"
     )
     figure.savefig(svg := io.StringIO(), format="svg", metadata={"Date": None, "Creator": None})
     return svg.getvalue()

@@ -13,13 +13,22 @@ export interface UploadControls {
   onProgress: (fraction: number) => void;
 }
 
+/** A browser reads a refusal only once it has sent the whole file, so we ask first. */
+async function checkRoom(token: string, file: File, signal: AbortSignal) {
+  const headers = { Authorization: `Bearer ${token}` };
+  const response = await fetch(`${ROOT}files?size=${file.size}`, { headers, signal });
+  const refusal = response.ok ? null : refusalInBody(await response.text());
+  if (refusal) throw refusal;
+}
+
 /** It uses `XMLHttpRequest`, because `fetch` tells nothing of an upload's progress. */
-export function postUpload(
+export async function postUpload(
   token: string,
   route: "images" | "files",
   file: File,
   { signal, onProgress }: UploadControls,
 ): Promise<Uploaded> {
+  if (route === "files") await checkRoom(token, file, signal);
   const request = new XMLHttpRequest();
   request.open("POST", `${ROOT}${route}?name=${encodeURIComponent(file.name)}`);
   request.setRequestHeader("Authorization", `Bearer ${token}`);

@@ -2,7 +2,7 @@
 import { useEffect } from "react";
 import type { Api } from "../api/api";
 import { inWords, Refusal } from "../api/errors";
-import { ProjectNamesDocument, RunKeysDocument, SearchRunKeysDocument } from "../generated/graphql";
+import { ProjectNamesDocument, RunByKeyDocument } from "../generated/graphql";
 import { useSession } from "../state/context";
 import { WORKSPACE_TABS } from "../state/layout";
 import type { Session } from "../state/session";
@@ -38,13 +38,8 @@ async function findProject(api: Api, idOrName: string): Promise<string> {
   );
 }
 
-/** The search can miss a short key, or rank names above it. Then only the whole list can tell. */
 async function findRun(api: Api, projectId: string, key: string): Promise<string> {
-  const among = (runs: { id: string; key: string }[] | null) => runs?.find((run) => run.key === key);
-  const pages = pagesOf(api, RunKeysDocument, { projectId });
-  const run =
-    among((await api.query(SearchRunKeysDocument, { projectId, key })).searchRuns) ??
-    among((await readList(pages, Infinity, (page) => !!among(page))).nodes);
+  const { run } = await api.query(RunByKeyDocument, { projectId, key });
   if (run) return run.id;
   throw new Refusal("NOT_FOUND", `This project has no run “${key}”. It may have been deleted.`);
 }

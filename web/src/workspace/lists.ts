@@ -30,12 +30,8 @@ export function pagesOf<Node, Variables extends OperationVariables>(
   };
 }
 
-/** Reads a list from its start, until it has `count` entries or `isEnough` says so of a page. */
-export async function readList<Node>(
-  read: ReadPage<Node>,
-  count: number,
-  isEnough?: (page: Node[]) => boolean,
-) {
+/** Reads a list from its start, until it has `count` entries. */
+export async function readList<Node>(read: ReadPage<Node>, count: number) {
   const nodes: Node[] = [];
   for (let after: string | null = null; ;) {
     const page: Page<Node> | null = await read({
@@ -44,8 +40,7 @@ export async function readList<Node>(
     });
     nodes.push(...(page?.nodes ?? []));
     const hasMore = page?.pageInfo.hasNextPage ?? false;
-    if (!page || !hasMore || nodes.length >= count || isEnough?.(page.nodes))
-      return { nodes, hasMore, totalCount: page?.totalCount };
+    if (!page || !hasMore || nodes.length >= count) return { nodes, hasMore, totalCount: page?.totalCount };
     after = page.pageInfo.endCursor;
   }
 }

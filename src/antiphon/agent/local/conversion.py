@@ -38,10 +38,12 @@ def _own_template(folder: Path) -> str | None:
 def _smollm3_template(folder: Path) -> str | None:
     own = (folder / TEMPLATE_FILE).read_text("utf-8") if (folder / TEMPLATE_FILE).exists() else ""
     before = re.search(r'"[^"]*<tools></tools>[^"]*"', own)
-    after = re.search(r'"</tools>(\\.|[^"\\])*</tool_call>"', own)
+    after = re.search(r'"</tools>(?:\\n)*((\\.|[^"\\])*</tool_call>)"', own)
     ours = Path(__file__).with_name("smollm3.jinja").read_text("utf-8")
     return (
-        ours.replace("BEFORE_TOOLS", before[0]).replace("AFTER_TOOLS", after[0]) if before and after else None
+        ours.replace("BEFORE_TOOLS", before[0]).replace("AFTER_TOOLS", f'"{after[1]}"')
+        if before and after
+        else None
     )
 
 

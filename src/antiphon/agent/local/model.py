@@ -16,10 +16,12 @@ from antiphon.agent.local.process import run_worker
 from antiphon.agent.model import Delta, Finished, Step
 from antiphon.agent.prompt import Prompt, UserEntry
 from antiphon.agent.providers.remote import RemoteModel, open_remote_model
-from antiphon.settings.model import ModelSettings
+from antiphon.settings.model import SMALL_ANALYST_MODEL, ModelSettings
 
 # A slot caches the last prompt that it read, and reading is the slow part on a CPU.
 _TURN_SLOT, _SIDE_SLOT, _ACTION_SLOT = range(3)
+_CALL_BIASES = {SMALL_ANALYST_MODEL: 3.0}
+"""This model often says that it cannot see the data, when a call was nearly as likely a start."""
 _HEAD_START_SECONDS = 0.2
 _LONGEST_DEFERRAL_SECONDS = 20
 _READING_SECONDS = 3_600
@@ -27,7 +29,10 @@ _READING_SECONDS = 3_600
 
 
 class LocalModel:
-    def __init__(self, server: RemoteModel, options: dict[str, Any], *, calls_tools: bool) -> None:
+    def __init__(
+        self, server: RemoteModel, options: dict[str, Any], *, calls_tools: bool, call_bias: float = 0
+    ) -> None:
+        self._call_bias = call_bias
         self._calls_tools = calls_tools
         self._server = server
         self._options = options
@@ -80,6 +85,8 @@ class LocalModel:
             **self._options.get("extra_body", {}),
             "id_slot": slot,
         }
+        if self._call_bias and prompt.tools and isinstance(prompt.entries[-1], UserEntry):
+            body = {"logit_bias": [["<tool_call>", self._call_bias]], **body}
         return self._server.stream(
             prompt if self._calls_tools else as_plain_chat(prompt),
             {"temperature": 0.2, **self._options, "extra_body": body},
@@ -119,4 +126,9 @@ async def open_local_model(
         if worker.calls_tools and "timeout_seconds" not in settings.model_fields_set:
             served = served.model_copy(update={"timeout_seconds": _READING_SECONDS})
         async with open_remote_model(served, tick_seconds=tick_seconds, is_own_process=True) as server:
-            yield LocalModel(server, settings.options, calls_tools=worker.calls_tools)
+            yield LocalModel(
+                server,
+                settings.options,
+                calls_tools=worker.calls_tools,
+                call_bias=_CALL_BIASES.get(f"local:{source}", 0),
+            )

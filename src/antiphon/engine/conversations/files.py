@@ -95,14 +95,14 @@ class Files(Service):
             if await waiting.count() >= (most := self.settings.images.max_unused):
                 message = f"{most} of your files are unused. Attach them, or let them expire."
                 raise Refusal(Code.LIMIT_REACHED, message)
-            await self._check_room(file, stated_size)
+            await self.check_fits(file.owner_id, stated_size)
             await file.save()
 
     @command
     async def _append(self, file: File, content: bytes, state: FileState) -> None:
         async with self.store.transaction():
             await access.lock_user(file.owner_id)
-            await self._check_room(file, len(content))
+            await self.check_fits(file.owner_id, len(content), received=file.size)
             changes = {"size": file.size + len(content), "state": state, "written_at": now()}
             if not await File.filter(id=file.id, state=FileState.RECEIVING).update(**changes):
                 raise Refusal(Code.INVALID, "The upload stood still for too long. Send the file again.")
@@ -110,11 +110,11 @@ class Files(Service):
                 await FileBlock.create(file_id=file.id, start=file.size, content=content)
         file.update_from_dict(changes)
 
-    async def _check_room(self, file: File, more: int) -> None:
+    async def check_fits(self, owner_id: UUID, more: int, *, received: int = 0) -> None:
         settings = self.settings.files
-        if file.size + more > settings.max_bytes:
+        if received + more > settings.max_bytes:
             raise Refusal(Code.LIMIT_REACHED, f"A file may have at most {settings.max_bytes:,} bytes.")
-        if await self.bytes_used(file.owner_id) + more > settings.quota_bytes:
+        if await self.bytes_used(owner_id) + more > settings.quota_bytes:
             raise Refusal(
                 Code.LIMIT_REACHED,
                 f"Your files may take {settings.quota_bytes:,} bytes in all, and this one does not fit. "

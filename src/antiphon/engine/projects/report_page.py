@@ -48,6 +48,9 @@ def as_html(report: Report, figures: Sequence[Figure]) -> str:
             )
         else:
             token.type = "text"
+    for token in (each for block in blocks for each in block.children or () if each.type == "link_open"):
+        if not str(token.attrs["href"]).lower().startswith(("http:", "https:", "mailto:", "#")):
+            token.attrs = {"title": "This file is not in the report."}
     title = escape(report.title)
     return f"""<!doctype html>
 <meta charset="utf-8">

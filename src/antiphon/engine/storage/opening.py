@@ -89,7 +89,7 @@ def _choose(settings: Settings) -> Database:
 
 def missing_migrations(applied: set[str]) -> set[str]:
     """Refuses a database that has one that this release does not know."""
-    known = {module.name for module in pkgutil.iter_modules(migrations.__path__)}
+    known = {module.name for module in pkgutil.iter_modules(migrations.__path__) if module.name[0].isdigit()}
     if newer := applied - known:
         raise SetupError(
             f"This database was written by a newer release (it has {max(newer)}), and was left untouched. "

@@ -1,5 +1,7 @@
 """Uploading files, and downloading them and the ones that an agent showed."""
 
+import re
+
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
@@ -28,6 +30,16 @@ async def upload(request: Request) -> Response:
     )
 
 
+async def check(request: Request) -> Response:
+    """For browsers, which read a refusal only after they have sent the whole file."""
+    services = services_of(request)
+    user, size = await services.user(request), request.query_params.get("size", "")
+    if not re.fullmatch("[0-9]{1,18}", size):
+        raise Refusal(Code.INVALID, "Give a size in bytes, as in /files?size=1000.")
+    await services.engine.attachments.files.check_fits(user.id, int(size))
+    return Response(status_code=204, headers={"Cache-Control": "no-store"})
+
+
 async def download(request: Request) -> Response:
     files = await services_of(request).downloadable(request, File)
     file = await files.get_or_none(id=row_id("file", request.path_params["file"]), state__in=WHOLE)
@@ -39,4 +51,4 @@ async def download(request: Request) -> Response:
     return StreamingResponse(blocks_of(file.id, file.size), headers=headers)
 
 
-routes = [Route("/files", upload, methods=["POST"]), Route("/files/{file}", download)]
+routes = [Route("/files", upload, methods=["POST"]), Route("/files", check), Route("/files/{file}", download)]
