@@ -60,7 +60,7 @@ def test_runs_are_counted_filtered_sorted_and_grouped(sweep, agent):
     grouped = agent.use("list_runs", group_by="optimizer", sort_by="val/loss").splitlines()
     assert [line.partition(";")[0] for line in grouped[2:]] == ['"adam": 12 runs', '"sgd": 13 runs']
     assert grouped[3].endswith("(of 12 with a value)")
-    assert "15 more: skip 10." in agent.use("list_runs")
+    assert "15 more: skip 10." in agent.use("list_runs", where="all")
     assert 'The lowest "val/loss"' in agent.use("list_runs", query="val_loss")
 
 

@@ -87,7 +87,7 @@ def convert(folder: Path, target: Path) -> None:
     writer.add_file_type(family.file_type)
     _add_shape(writer, config)
     _add_tokenizer(writer, config, tokenizer, family.pre_tokenizer)
-    writer.add_chat_template(family.template(folder))
+    writer.add_chat_template(family.template(folder) or "")
     names = gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"])
     for name, weights in _tensors(folder):
         if name.endswith("q_proj.weight"):

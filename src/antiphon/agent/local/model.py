@@ -20,8 +20,8 @@ from antiphon.settings.model import SMALL_ANALYST_MODEL, ModelSettings
 
 # A slot caches the last prompt that it read, and reading is the slow part on a CPU.
 _TURN_SLOT, _SIDE_SLOT, _ACTION_SLOT = range(3)
-_CALL_BIASES = {SMALL_ANALYST_MODEL: 3.0}
-"""This model often says that it cannot see the data, when a call was nearly as likely a start."""
+_CALL_BIASES = {SMALL_ANALYST_MODEL: 6.0}
+"""In a project, this model tends to say that it cannot see the data, where it should call a tool."""
 _HEAD_START_SECONDS = 0.2
 _LONGEST_DEFERRAL_SECONDS = 20
 _READING_SECONDS = 3_600
@@ -85,8 +85,9 @@ class LocalModel:
             **self._options.get("extra_body", {}),
             "id_slot": slot,
         }
-        if self._call_bias and prompt.tools and isinstance(prompt.entries[-1], UserEntry):
-            body = {"logit_bias": [["<tool_call>", self._call_bias]], **body}
+        has_data = any(tool.name == "list_runs" for tool in prompt.tools)
+        if self._call_bias and has_data and isinstance(prompt.entries[-1], UserEntry):
+            body = {"logit_bias": [["<tool_call>", self._call_bias]], "parallel_tool_calls": False, **body}
         return self._server.stream(
             prompt if self._calls_tools else as_plain_chat(prompt),
             {"temperature": 0.2, **self._options, "extra_body": body},

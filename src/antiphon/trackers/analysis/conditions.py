@@ -18,12 +18,15 @@ _OPERATORS = {
     ">": Operator.GREATER_THAN,
     " contains ": Operator.CONTAINS,
 }
+_EVERYTHING = ("*", "all", "all runs", "all traces", "any", "none", "null", "true")
 _JOINER = re.compile(r"""("[^"]*"|'[^']*')|\s(?:and|&&)\s|[,;]""", re.IGNORECASE)
 _CLAUSE = re.compile(rf"(.+?)({'|'.join(_OPERATORS)})(.+)", re.DOTALL)
 _QUOTED_OR_PLAIN = re.compile(r""""[^"]*"|'[^']*'|(?!.*\s(or|OR)\s)[^<>=]+""")
 
 
 def parse_conditions(text: str, field_called: Callable[[str], str]) -> list[Condition]:
+    if text.strip().lower() in _EVERYTHING:
+        return []
     clauses = _JOINER.sub(lambda found: found[1] or "\0", text).split("\0")
     return [_condition(clause.strip(), field_called) for clause in clauses if clause.strip()]
 

@@ -2,8 +2,6 @@
 
 import asyncio
 
-from pydantic import Field
-
 from antiphon.engine.projects.tracking.sources import Sources
 from antiphon.engine.turns.tools.tool import Call, Outcome, Result, Tool, tool
 from antiphon.engine.turns.tools.tracking.scope import AmongRuns, AmongTraces, Name, scope_of
@@ -22,8 +20,6 @@ class Ranking(AmongRuns):
 
 
 class Checking(AmongRuns):
-    runs: list[Name] = Field([], max_length=50)
-    """Leave out for all runs."""
     metric: Name | None = None
     """Leave out for the losses."""
 
@@ -46,9 +42,9 @@ def analysis_tools(sources: Sources) -> list[Tool]:
         )
 
     async def find_problems(arguments: Checking, call: Call) -> Outcome:
-        """Find the runs that diverged, stalled, spiked, overfitted or leaked data, and the likely cause."""
+        """Find the runs that diverged, stalled, spiked, overfitted or leaked data, and why."""
         async with scope_of(sources, arguments, call) as scope:
-            runs = await scope.run_set(arguments.where, arguments.runs)
+            runs = await scope.run_set(arguments.where)
             metric = arguments.metric and await asyncio.to_thread(runs.metric_called, arguments.metric)
             text = await describe_health(scope.tracker, runs, metric)
         return Result(
