@@ -8,6 +8,8 @@ from antiphon.trackers.values import Run
 
 A_PAGE = 10
 _MOST_GROUPS = 30
+_METRICS_SHOWN = 4
+_SETTINGS_SHOWN = 6
 
 
 def count_line(runs: RunSet, where: str) -> str:
@@ -24,44 +26,26 @@ def run_name(run: Run) -> str:
 
 def list_page(runs: RunSet, field: str | None, *, is_descending: bool, skip: int) -> list[str]:
     """`runs` are sorted by `field` already."""
-    shown = runs.runs[skip : skip + A_PAGE]
+    if not (shown := runs.runs[skip : skip + A_PAGE]):
+        return []
     lines = []
-    if field and shown and not skip:
-        best = f"{run_name(shown[0])}, with {written(runs.value(shown[0], field))}"
+    if field and not skip:
+        extreme = f"{'highest' if is_descending else 'lowest'} {literal(short_name(field))}"
         lines.append(
-            f"The {'highest' if is_descending else 'lowest'} {literal(short_name(field))} is that of {best}."
+            f"The {extreme} is that of {run_name(shown[0])}, with {written(runs.value(shown[0], field))}."
         )
-    names = [
-        *dict.fromkeys(
-            [
-                *filter(None, [field]),
-                *(f"summary.{name}" for name in runs.own_metrics[:4]),
-                *[*runs.varying][:6],
-            ]
-        )
-    ]
-    names = [name for name in names if name not in ("name", "state", "started")]
-    if shown:
-        lines.append(
-            " | ".join(
-                [
-                    "run",
-                    "state",
-                    *["started"] * (field == "started"),
-                    *(literal(short_name(name)) for name in names),
-                ]
-            )
-        )
-    for run in shown:
-        started = [instant(run.started_at)] * (field == "started")
-        lines.append(
-            " | ".join(
-                [run_name(run), run.state, *started, *(written(runs.value(run, name)) for name in names)]
-            )
-        )
+    metrics = [f"summary.{name}" for name in runs.own_metrics[:_METRICS_SHOWN]]
+    wanted = dict.fromkeys([field, *metrics, *list(runs.varying)[:_SETTINGS_SHOWN]])
+    columns = [name for name in wanted if name and name not in ("name", "state")]
+
+    def cell(run: Run, column: str) -> str:
+        return instant(run.started_at) if column == "started" else written(runs.value(run, column))
+
+    lines.append(" | ".join(["run", "state", *(literal(short_name(name)) for name in columns)]))
+    lines += [" | ".join([run_name(run), run.state, *(cell(run, name) for name in columns)]) for run in shown]
     if (more := len(runs.runs) - skip - A_PAGE) > 0:
         lines.append(f"{more:,} more: skip {skip + A_PAGE}.")
-    if shown and (len(runs.own_metrics) > 4 or len(runs.varying) > 6):
+    if len(runs.own_metrics) > _METRICS_SHOWN or len(runs.varying) > _SETTINGS_SHOWN:
         lines.append("Some metrics or settings are not shown. compare_runs gives all of a run's.")
     return lines
 
@@ -69,7 +53,7 @@ def list_page(runs: RunSet, field: str | None, *, is_descending: bool, skip: int
 def list_groups(runs: RunSet, field: str, metric: str | None, *, is_descending: bool) -> list[str]:
     """With a metric, the groups come in the order of its mean."""
     groups = list(runs.grouped_by(field).items())
-    metrics = [metric] if metric else runs.own_metrics[:4]
+    metrics = [metric] if metric else runs.own_metrics[:_METRICS_SHOWN]
     if metric:
         means = {value: np.mean(found) for value, group in groups if (found := finite_values(group, metric))}
         groups.sort(

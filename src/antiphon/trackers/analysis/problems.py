@@ -1,7 +1,7 @@
 """The signs of a run that went wrong, as its losses show them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -56,8 +56,10 @@ def find_problems(judged: Mapping[str, Series], causes: Mapping[str, Series]) ->
         return []
     if finding := curves[0].divergence() or curves[0].stall():
         return [finding]
-    findings = [*filter(None, [curves[0].spike(causes)])]
-    return findings + ([*_compare(*curves)] if len(curves) == 2 and _HELD_OUT.search(curves[1].name) else [])
+    findings = [curves[0].spike(causes)]
+    if len(curves) == 2 and _HELD_OUT.search(curves[1].name):
+        findings += [_overfitting(*curves), _leak(*curves)]
+    return [finding for finding in findings if finding]
 
 
 class _Curve:
@@ -69,7 +71,9 @@ class _Curve:
         """Lower is better."""
         self._stretches = np.array_split(self.values, max(1, min(_STRETCHES, len(self.values) // 2)))
         self.levels = np.array([np.median(each) for each in self._stretches if len(each)])
+        """The median of each stretch of the run, which no single point can move."""
         self.noise = float(np.median(np.abs(np.diff(self.values)))) if len(self.values) > 1 else 0.0
+        """The usual change from one point to the next."""
 
     def point(self, index: int) -> str:
         return at_step(self.finite.point(index))
@@ -77,19 +81,16 @@ class _Curve:
     def gap_at_the_end(self) -> Finding | None:
         if np.isfinite(self._series.values[-1]):
             return None
-        later = (
-            self._series.steps[self._series.steps > self.finite.steps[-1]]
-            if len(self.finite)
-            else self._series.steps
-        )
+        later = self._series.steps
+        if len(self.finite):
+            later = later[later > self.finite.steps[-1]]
         return Finding(Problem.DIVERGED, f"{literal(self.name)} is NaN or infinite from step {later[0]} on")
 
     def divergence(self) -> Finding | None:
         """It ends far worse than it began, or has lost nearly all that it had gained."""
         start, best, end = self.values[0], self.levels.min(), self.levels[-1]
-        has_relapsed = start - best > max(0.3 * abs(start), 4 * self.noise) and end - best > 0.9 * (
-            start - best
-        )
+        gained = start - best
+        has_relapsed = gained > max(0.3 * abs(start), 4 * self.noise) and end - best > 0.9 * gained
         has_blown_up = end - start > 0.5 * abs(start) + 2 * min(self.noise, abs(start))
         if not (has_blown_up or has_relapsed):
             return None
@@ -101,6 +102,7 @@ class _Curve:
         )
 
     def stall(self) -> Finding | None:
+        """It improved by under 2%, or by no more than its noise explains."""
         start = max(self.levels[0], self.values[0] - 3 * self.noise)
         luck = 3 * self.noise / np.sqrt(len(self._stretches[0]))
         if start - self.levels[-1] > max(0.02 * abs(start), luck):
@@ -117,13 +119,8 @@ class _Curve:
             usual = 5 * (np.quantile(before, 0.9) - level)
             bar = level + max(0.5 * abs(level) if self._sign > 0 else 0, 0.2 * gained, usual, 10 * self.noise)
             if stretch.max() > bar:
-                found.append(
-                    (
-                        stretch.max() - level,
-                        start + int((stretch > bar).argmax()),
-                        start + int(stretch.argmax()),
-                    )
-                )
+                first, peak = int((stretch > bar).argmax()), int(stretch.argmax())
+                found.append((stretch.max() - level, start + first, start + peak))
         if not found:
             return None
         _, first, peak = max(found)
@@ -144,29 +141,30 @@ def _jump(name: str, series: Series, first: int, last: int) -> str:
     return f", just as {literal(name)} jumped from {number(around.values[0])} to {at_step(peak)}"
 
 
-def _compare(training: _Curve, held_out: _Curve) -> Iterator[Finding]:
+def _overfitting(training: _Curve, held_out: _Curve) -> Finding | None:
+    """Validation ends clearly worse than its best, while training has improved since then."""
     best = int(held_out.values.argmin())
     lowest, end = held_out.values[best], held_out.levels[-1]
-    then = training.values[
-        min(
-            int(np.searchsorted(training.finite.steps, held_out.finite.steps[best])), len(training.values) - 1
-        )
-    ]
+    same_step = int(np.searchsorted(training.finite.steps, held_out.finite.steps[best]))
+    has_improved = training.levels[-1] < training.values[min(same_step, len(training.values) - 1)]
     has_worsened = end - lowest > max(0.15 * abs(lowest), 4 * held_out.noise) and end > held_out.levels.min()
-    if has_worsened and training.levels[-1] < then:
-        yield Finding(
-            Problem.OVERFITTED,
-            f"{literal(held_out.name)} worsened from {held_out.point(best)} to {held_out.point(-1)}, while "
-            f"{literal(training.name)} improved to {number(training.finite.values[-1])}",
-        )
-    start = held_out.values[0]
-    if (
-        start > 0
-        and (0 <= end < 0.01 * start or 0 <= end < 0.25 * training.levels[-1])
-        and end <= 1.05 * training.levels[-1]
-    ):
-        yield Finding(
-            Problem.LEAKED,
-            f"{literal(held_out.name)} ended at {number(end)}, "
-            f"as low as {literal(training.name)} at {number(training.levels[-1])} or lower",
-        )
+    if not (has_worsened and has_improved):
+        return None
+    return Finding(
+        Problem.OVERFITTED,
+        f"{literal(held_out.name)} worsened from {held_out.point(best)} to {held_out.point(-1)}, while "
+        f"{literal(training.name)} improved to {number(training.finite.values[-1])}",
+    )
+
+
+def _leak(training: _Curve, held_out: _Curve) -> Finding | None:
+    """The validation loss follows the training loss nearly to zero, or lies far below it."""
+    start, end, trained = held_out.values[0], held_out.levels[-1], training.levels[-1]
+    is_tiny = start > 0 and 0 <= end < max(0.01 * start, 0.25 * trained)
+    if not (is_tiny and end <= 1.05 * trained):
+        return None
+    return Finding(
+        Problem.LEAKED,
+        f"{literal(held_out.name)} ended at {number(end)}, "
+        f"as low as {literal(training.name)} at {number(trained)} or lower",
+    )
