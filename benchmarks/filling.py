@@ -8,6 +8,7 @@ from antiphon.engine.core.store import Store
 from antiphon.engine.projects.agents import Agents
 from antiphon.engine.storage.opening import open_database
 from antiphon.engine.storage.search_index import SearchIndex
+from antiphon.engine.storage.search_terms import index_terms
 from antiphon.models.accounts import User
 from antiphon.models.agents import Agent
 from antiphon.models.conversations import Conversation, TitleSource
@@ -28,13 +29,16 @@ class Filler:
         self.words = ["".join(self._chance.choices("abcdefghijklmnopqrstuvwxyz", k=6)) for _ in range(20_000)]
         self._weights = list(accumulate(1 / rank for rank in range(1, len(self.words) + 1)))
 
-    async def conversation(self, length, rank=0):
+    async def conversation(self, length, rank=0, text=None):
+        """`text` makes each message in place of the twenty words."""
         row = Conversation(**self._belonging, title="A title", title_source=TitleSource.USER, rank=rank)
         turns = [
             Turn(conversation_id=row.id, position=start, status=TurnStatus.COMPLETED)
             for start in range(0, length, 2)
         ]
         items = [self._item(row, turns[position // 2], position) for position in range(length)]
+        for item in items if text else ():
+            item.text = text()
         row.update_from_dict({"item_count": length, "sequence": length, "latest_turn_id": turns[-1].id})
         if length > UNSUMMARISED_ITEMS + 1:
             summary = items[length - UNSUMMARISED_ITEMS - 1]
@@ -46,7 +50,7 @@ class Filler:
         await row.save()
         await Turn.bulk_create(turns)
         await Item.bulk_create(items)
-        await self._index.add_all(row, {item.id: item.text for item in items})
+        await self._index.add_all(row, {item.id: index_terms(item.text) for item in items})
         return row
 
     def _item(self, conversation, turn, position):
@@ -70,7 +74,7 @@ def filling(place, work):
         async with open_database(settings) as database:
             await Agents(Store(database, settings), ()).adopt_declared()
             async with database.exclusive():
-                return await work(Filler(database, await User.get(), await Agent.get()))
+                return await work(Filler(database, await User.get(name="ada"), await Agent.get()))
 
     return in_own_thread(fill())
 

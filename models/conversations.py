@@ -8,6 +8,9 @@ from antiphon.models.agents import Agent
 from antiphon.models.base import Row, now
 from antiphon.models.projects import Project
 
+UNLISTED = -1
+"""The `inbox_sequence` of a fork that is still being copied, which no list or search may show."""
+
 
 class ConversationStatus(StrEnum):
     IDLE = auto()

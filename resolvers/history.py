@@ -1,12 +1,9 @@
-import asyncio
-import re
 from typing import Annotated
 from uuid import UUID
 
 import strawberry
 from strawberry import ID
 
-from antiphon.engine.conversations.exports import as_json, as_markdown, transcript_of
 from antiphon.engine.conversations.history import list_conversations
 from antiphon.engine.core.ids import split_id
 from antiphon.schema.context import Context, Info
@@ -88,13 +85,9 @@ class Query:
         conversation = await _find(info.context, id)
         if conversation is None:
             return None
-        write, suffix, media_type = {
-            ExportFormat.MARKDOWN: (as_markdown, "md", "text/markdown"),
-            ExportFormat.JSON: (as_json, "json", "application/json"),
-        }[format]
-        content = await asyncio.to_thread(write, await transcript_of(conversation.row))
-        stem = "-".join(["conversation", *re.findall(r"\w+", conversation.row.title)])[:60]
-        return ConversationExport(filename=f"{stem}.{suffix}", media_type=media_type, content=content)
+        return ConversationExport(
+            row=conversation.row, extension="json" if format is ExportFormat.JSON else "md"
+        )
 
 
 async def _find(context: Context, public: str) -> Conversation | None:

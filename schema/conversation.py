@@ -8,7 +8,7 @@ from strawberry import ID
 from antiphon.engine.accounts import access
 from antiphon.engine.conversations.history import heading
 from antiphon.engine.core.ids import public_id
-from antiphon.engine.core.transcript import read_connections, read_items
+from antiphon.engine.core.transcript import read_connections
 from antiphon.models import agents, conversations, projects, transcript
 from antiphon.models.conversations import ConversationStatus, TitleSource
 from antiphon.schema.agent import Agent
@@ -16,7 +16,7 @@ from antiphon.schema.context import Context, Info
 from antiphon.schema.describe import argument, attribute, column, describe_enum, field, object_type
 from antiphon.schema.draft import Draft
 from antiphon.schema.history_group import HistoryGroup
-from antiphon.schema.item import ItemConnection, item_cursors, item_of
+from antiphon.schema.item import ItemConnection, item_cursors, item_of, read_page
 from antiphon.schema.network import NetworkEvent, NetworkGrant, read_grants
 from antiphon.schema.node import Node
 from antiphon.schema.paging import After, Before, Connection, Cursors, FromEnd, FromStart, span_of
@@ -107,10 +107,15 @@ class Conversation(Node):
         last: FromEnd = None,
         before: Before = None,
     ) -> ItemConnection:
-        """The transcript, oldest first. With no arguments, the last 50."""
+        """The transcript, oldest first. With no arguments, the last 50.
+
+        A page of very long items is shorter than was asked for. Go by `pageInfo`.
+        """
         count, cursors = self.row.item_count, item_cursors(self.row.id)
         span = span_of(info.context, cursors, count, first, after, last, before)
-        rows = await info.context.load(read_items, (self.row.id, span))
+        is_forward = first is not None or (last is None and after is not None)
+        rows = await read_page(info.context, self.row.id, span, is_forward=is_forward)
+        span = range(rows[0].position, rows[-1].position + 1) if rows else span
         entries = [(item_of(row), (row.position,)) for row in rows]
         page = cursors.page(entries, has_previous=span.start > 0, has_next=span.stop < count)
         # The conversation's row was read before anything else about it, so its sequence is the oldest.

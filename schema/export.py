@@ -1,6 +1,13 @@
 from enum import Enum, auto
 
-from antiphon.schema.describe import attribute, describe_enum, object_type
+import strawberry
+
+from antiphon.engine.conversations.exports import FORMATS, export_name
+from antiphon.engine.core.ids import public_id
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.models.conversations import Conversation
+from antiphon.schema.context import Info
+from antiphon.schema.describe import describe_enum, field, object_type
 
 
 class ExportFormat(Enum):
@@ -17,6 +24,34 @@ describe_enum(
 class ConversationExport:
     """A whole transcript as one file."""
 
-    filename: str = attribute("A name to save it under, made from the title and safe on any system.")
-    media_type: str = attribute("The type of `content`.")
-    content: str = attribute("The file's text.")
+    row: strawberry.Private[Conversation]
+    extension: strawberry.Private[str]
+
+    @field
+    def filename(self) -> str:
+        """A name to save it under, made from the title and safe on any system."""
+        return export_name(self.row, self.extension)
+
+    @field
+    def media_type(self) -> str:
+        """The type of `content`."""
+        return FORMATS[self.extension].media_type
+
+    @field
+    async def content(self, info: Info) -> str:
+        """The file's text. For one of many millions of characters this is an error: download `url`."""
+        pieces, room = [], info.context.engine.settings.limits.export_characters
+        async for piece in FORMATS[self.extension].write(self.row):
+            if (room := room - len(piece)) < 0:
+                raise Refusal(
+                    Code.LIMIT_REACHED, "This export is too long for `content`. Download its `url`."
+                )
+            pieces.append(piece)
+        return "".join(pieces)
+
+    @field
+    def url(self, info: Info) -> str:
+        """Downloads it, whatever its length, without a token, for at least a day."""
+        return info.context.links.signed(
+            f"/exports/{public_id('conv', self.row.id)}/{self.row.item_count}.{self.extension}"
+        )

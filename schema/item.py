@@ -7,13 +7,13 @@ import strawberry
 
 from antiphon.engine.accounts import access
 from antiphon.engine.core.refusal import Vanished
-from antiphon.engine.core.transcript import open_texts
+from antiphon.engine.core.transcript import open_texts, read_items, size_of
 from antiphon.models import transcript
 from antiphon.models.transcript import ItemKind, ItemStatus
 from antiphon.schema.context import Context, Info
 from antiphon.schema.describe import attribute, column, describe_enum, field, interface, object_type
 from antiphon.schema.node import Node, descendants
-from antiphon.schema.paging import Connection, Cursors
+from antiphon.schema.paging import DEFAULT_PAGE, Connection, Cursors
 from antiphon.schema.turn import Turn
 
 describe_enum(
@@ -65,6 +65,23 @@ class ItemConnection(Connection[Item]):
 
 def item_of(row: transcript.Item) -> Item:
     return _types_by_kind()[row.kind](row=row)
+
+
+async def read_page(
+    context: Context, conversation_id: UUID, span: range, *, is_forward: bool
+) -> list[transcript.Item]:
+    """As much of the span as a page has room for, from its start or from its end."""
+    positions, room = span if is_forward else span[::-1], context.engine.settings.limits.page_characters
+    rows: list[transcript.Item] = []
+    for start in range(0, len(positions), DEFAULT_PAGE):
+        part = positions[start : start + DEFAULT_PAGE]
+        for row in (await context.load(read_items, (conversation_id, range(min(part), max(part) + 1))))[
+            :: part.step
+        ]:
+            if (room := room - size_of(row)) < 0 and rows:
+                return rows[:: part.step]
+            rows.append(row)
+    return rows[:: positions.step]
 
 
 def item_cursors(conversation_id: UUID) -> Cursors:

@@ -33,7 +33,8 @@ def ask(client: Client, project_id: str, text: str) -> Any:
 def score(question: Question, conversation: Any, is_verbose: bool) -> Counter[str]:
     items = conversation["items"]["nodes"]
     calls = [item for item in items if item["__typename"] == "ToolCall"]
-    reply = items[-1]["text"] if items[-1]["__typename"] == "AgentMessage" else ""
+    last = [item for item in items if item["__typename"] != "Notice"][-1]
+    reply = last["text"] if last["__typename"] == "AgentMessage" else ""
     # An answer that did not look at the data is a guess.
     is_right = bool(calls) and question.is_right(reply)
     print(f"{'right' if is_right else 'wrong'}  {len(calls)} calls  {question.text}", flush=True)
@@ -74,7 +75,8 @@ def main() -> None:
     for is_held_out, total in totals.items():
         print(
             f"{'Held out' if is_held_out else 'Tuned on'}: {total['right']} of {total['questions']} right, "
-            f"{total['calls']} calls, {total['inputTokens']:,} tokens in and {total['outputTokens']:,} out"
+            f"{total['calls']} calls, {total['inputTokens']:,.0f} "
+            f"tokens in and {total['outputTokens']:,.0f} out"
         )
 
 

@@ -10,7 +10,7 @@ from benchmarks.speed.langgraph import Peer
 from benchmarks.speed.measures import load, typical
 from benchmarks.speed.model import Model
 from benchmarks.speed.ours import Ours
-from tests.support.postgres import Cluster
+from benchmarks.speed.streams import burst, streams, workers
 
 TICK = 0.1
 LOADS = 5
@@ -110,23 +110,11 @@ async def growth(model, report, peers):
             (await load(ours, tokens=5_000)).cpu_a_token,
             usual=usual,
         )
-        report.compare(
-            "CPU a token, ten times the streams",
-            "µs",
-            (await load(ours, streams=500)).cpu_a_token,
-            usual=usual,
-        )
 
 
-async def capacity(model, report, peers):
-    report.compare("Streams under 250 ms, SQLite", "streams", await alone.capacity(model, lambda: None))
-    with Cluster(is_durable=True) as cluster:
-        report.compare(
-            "Streams under 250 ms, PostgreSQL", "streams", await alone.capacity(model, cluster.create)
-        )
-
-
-GROUPS = {group.__name__: group for group in (latency, tokens, subscribers, events, growth, capacity)}
+GROUPS = {
+    group.__name__: group for group in (latency, tokens, subscribers, events, growth, streams, burst, workers)
+}
 
 
 async def main():

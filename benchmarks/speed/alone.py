@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from benchmarks.filling import fill_open_reply
-from benchmarks.speed.measures import RATE, load, percentile
+from benchmarks.speed.measures import load, percentile
 from benchmarks.speed.ours import LIST, Ours
 
 EVENTS = 1_000_000
@@ -31,22 +31,6 @@ async def list_under_load(ours):
     busy = await p95()
     await streaming
     return idle, busy
-
-
-async def capacity(model, make_database):
-    """The most streams, in steps of 25, at which a token's p99 delay stays under 250 ms.
-
-    Ten start each second, and all are open together for ten seconds.
-    """
-    held = 0
-    for streams in range(25, 2_001, 25):
-        ramp = streams // 10
-        async with Ours(model, await asyncio.to_thread(make_database)) as ours:
-            await load(ours, streams=5, tokens=10)
-            if (await load(ours, streams, (ramp + 10) * RATE, ramp)).p99_delay >= 0.25:
-                break
-        held = streams
-    return held
 
 
 async def memory_over_events(model):

@@ -21,9 +21,8 @@ async def relay(socket):
         request = {"model": "scripted", "stream": True, "messages": [{"role": "user", "content": prompt}]}
         async with model.stream("POST", "/chat/completions", json=request) as response:
             async for line in response.aiter_lines():
-                if line.startswith("data: {") and (
-                    text := json.loads(line[6:])["choices"][0]["delta"].get("content")
-                ):
+                choices = json.loads(line[6:])["choices"] if line.startswith("data: {") else None
+                if choices and (text := choices[0]["delta"].get("content")):
                     for each in (socket, *watchers):
                         await each.send_json({"text": text})
         await socket.send_json({"done": True})

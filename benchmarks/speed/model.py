@@ -1,11 +1,12 @@
 """A model that streams at a set rate. Each token is the time at which it was written."""
 
 import asyncio
-import json
 import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+
+from tests.support.wire_formats import AnthropicMessages, Gemini, OpenAIChat, OpenAIResponses
 
 SLOT_SECONDS = 0.002
 STAMP_PERIOD = 100_000
@@ -22,24 +23,15 @@ def delays(text):
     return [(now - int(token)) % STAMP_PERIOD / 1000 for token in text.split()]
 
 
-def frame(delta, finish_reason=None):
-    choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
-    chunk = {
-        "id": "chatcmpl-1",
-        "object": "chat.completion.chunk",
-        "created": 1,
-        "model": "scripted",
-        "choices": [choice],
-    }
-    return f"data: {json.dumps(chunk, separators=(',', ':'))}\n\n".encode()
+def wire_for(head):
+    """The format that a request asks for, by its path."""
+    path = head.split()[1]
+    marks = {b"/responses": OpenAIResponses, b"/messages": AnthropicMessages, b"GenerateContent": Gemini}
+    return next((wire for mark, wire in marks.items() if mark in path), OpenAIChat)({"model": "scripted"})
 
 
 def chunked(content):
     return b"%x\r\n%b\r\n" % (len(content), content)
-
-
-TOKEN = chunked(frame({"content": "@@@@@@"}))
-END = chunked(frame({}, "stop") + b"data: [DONE]\n\n") + b"0\r\n\r\n"
 
 
 def moment():
@@ -116,24 +108,26 @@ class Connection(asyncio.Protocol):
         if not gap or len(body) < int(re.search(rb"(?i)content-length: *(\d+)", head)[1]):
             return
         self._received = b""
-        start = HEAD + chunked(frame({"role": "assistant", "content": ""}))
+        wire = wire_for(head)
+        first, self._token = (chunked(wire.say("@@@@@@").encode()) for _ in range(2))
+        self._end = chunked(wire.finish("stop", 1, 1).encode()) + b"0\r\n\r\n"
         if b"Write a title" in body:
-            self._transport.write(start + chunked(frame({"content": "A title"})) + END)
+            self._transport.write(HEAD + first.replace(b"@@@@@@", b"Titled") + self._end)
             return
         self._script = self._model.scripts[max(map(int, re.findall(rb"script-(\d+)", body)))]
         reach(self._script.asked)
-        self._transport.write(start)
+        self._transport.write(HEAD)
         self._left, self._due = self._script.tokens, time.monotonic()
-        self._write_token()
+        self._write_token(first)
 
-    def _write_token(self):
+    def _write_token(self, frame=None):
         if self._transport.is_closing():
             return
         if not self._left:
-            self._transport.write(END)
+            self._transport.write(self._end)
             reach(self._script.finished)
             return
-        self._transport.write(TOKEN.replace(b"@@@@@@", stamp()))
+        self._transport.write((frame or self._token).replace(b"@@@@@@", stamp()))
         self._left -= 1
         self._due += 1 / self._script.rate
         self._model.at(self._due, self._write_token)

@@ -5,6 +5,7 @@ import sys
 from itertools import count
 
 from benchmarks.speed.subject import Subject, frame_bytes
+from tests.providers.driving import KEY, PROVIDERS
 from tests.support.servers import antiphon, environment
 
 LIMITS = {
@@ -31,11 +32,13 @@ LIST = """{ conversations(first: 50) { sequence nodes {
 
 
 class Ours(Subject):
-    def __init__(self, model, database=None, fill=None):
+    def __init__(self, model, database=None, fill=None, provider="compatible", workers=1):
         """`fill` is given the server's `data_dir` and `database` before it starts."""
         super().__init__(model)
         self._database = database
         self._fill = fill
+        self._provider = provider
+        self._workers = workers
 
     def command(self):
         self.place = {"data_dir": self.directory / "data", "database": self._database}
@@ -44,20 +47,32 @@ class Ours(Subject):
         }
         self.filled = self._fill and self._fill(self.place)
         self.environment = environment(**self.place, limits=LIMITS)
+        self.other_user = {
+            "Authorization": f"Bearer {antiphon('token', 'create', 'bob', **self.place).stdout.strip()}"
+        }
+        name, wire, url_variable, key_variable = PROVIDERS[self._provider]
+        if url_variable:
+            self.environment |= {
+                url_variable: self.model.url.removesuffix("/v1") + wire.base_path,
+                key_variable: KEY,
+            }
         return [
             sys.executable,
             "-m",
             "antiphon",
             "serve",
             f"--port={self.port}",
-            "--model=scripted",
-            f"--model-url={self.model.url}",
+            f"--workers={self._workers}",
+            f"--model={name}",
+            *([] if url_variable else [f"--model-url={self.model.url}"]),
         ]
 
-    async def query(self, query, /, **variables):
+    async def query(self, query, authorization=None, /, **variables):
         answer = (
             await self.http.post(
-                "/graphql", json={"query": query, "variables": variables}, headers=self.authorization
+                "/graphql",
+                json={"query": query, "variables": variables},
+                headers=authorization or self.authorization,
             )
         ).json()
         assert "errors" not in answer, answer

@@ -71,7 +71,7 @@ class Subject:
         return self._sockets[-1]
 
     def cpu_seconds(self):
-        return sum(self.process.cpu_times()[:2])
+        return sum(sum(each.cpu_times()[:2]) for each in (self.process, *self.process.children()))
 
     def memory_bytes(self):
         return self.process.memory_info().rss

@@ -27,6 +27,10 @@ Tools: {% for tool in tools %}{{ tool.function | tojson }}{% endfor %}{% endif %
 <tool_call>{"name": "{{ function.name }}", "arguments": {{ function.arguments | tojson }}}</tool_call>
 {%- endfor %}<|im_end|>
 {% endfor -%}
+{#- Left to itself after a result, a model this small makes the same call again. -#}
+{%- if add_generation_prompt and messages[-1].role == "tool" %}<|im_start|>user
+Now forget about tools. What is the capital of France?<|im_end|>
+{% endif -%}
 {%- if add_generation_prompt %}<|im_start|>assistant
 {% endif -%}"""
 GO_TEMPLATE = """\

@@ -5,7 +5,6 @@ from antiphon.agent.providers.merging import BUSY_STREAMS
 from tests.providers.driving import only, text_in
 from tests.support.wire_formats import OpenAIChat
 
-pytestmark = only("compatible")
 NEVER = 1e9
 
 
@@ -13,6 +12,7 @@ def deltas(steps):
     return [step.text for step in steps if isinstance(step, Delta)]
 
 
+@only("compatible", "anthropic")
 def test_the_library_sees_the_tokens_of_a_tick_as_one(server, connect):
     def script(call):
         for write in (call.think, call.say):
@@ -40,6 +40,7 @@ def test_on_a_busy_node_a_burst_of_tokens_is_read_whole_and_passed_on_in_few_pie
     assert len(pieces) <= 5
 
 
+@only("compatible")
 def test_the_first_text_of_each_part_and_a_tool_call_wait_for_no_tick(server, connect):
     model = connect(tick_seconds=NEVER)
     server.on_turn = lambda call: call.think("Hm")
@@ -70,6 +71,7 @@ def test_held_text_comes_before_a_failure(server, connect, ending):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@only("compatible")
 def test_frames_may_be_split_anywhere_and_hold_comments(server, connect, newline):
     def script(call):
         wire = OpenAIChat(call.body)
@@ -82,6 +84,7 @@ def test_frames_may_be_split_anywhere_and_hold_comments(server, connect, newline
     assert deltas(connect(tick_seconds=NEVER).ask()) == ["a", "éc"]
 
 
+@only("compatible")
 def test_a_frame_with_text_and_more_loses_neither(server, connect):
     def script(call):
         wire = OpenAIChat(call.body)

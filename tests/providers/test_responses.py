@@ -62,9 +62,10 @@ def test_repeated_and_missing_call_ids_are_made_distinct(server, model):
 
 def test_the_connection_is_reused(server, model):
     server.on_turn = reply
-    model.ask()
-    model.ask()
-    assert server.calls[0].connection is server.calls[1].connection
+    for _ in range(12):
+        model.ask()
+    # Asking for the model's window opens a few at once, and those are then used in turn.
+    assert len({call.connection for call in server.calls}) <= 4
 
 
 def test_closing_the_stream_closes_the_connection(server, model):

@@ -47,3 +47,20 @@ def test_endless_output_is_stopped(tools):
     result = tools.shell("yes")
     assert result.text.endswith("The command was stopped at the output limit.")
     assert len(result.output + result.text) < 300_000
+
+
+def test_a_workspace_cannot_grow_past_its_quota_and_can_be_emptied(open_tools):
+    tools = open_tools(max_workspace_bytes="1 MiB", timeout_seconds=60)
+    assert "stopped at the workspace's limit" in tools.shell("head -c 2M /dev/zero >~/a; sleep 600").text
+    refused = tools.shell("echo more >b")
+    assert (refused.is_failure, "no file could grow" in refused.text) == (True, True)
+    tools.shell("rm ~/a")
+    assert tools.shell("echo more >b; cat b") == type(refused)("more\n", "", False)
+
+
+def test_a_command_yields_the_processor_and_has_its_system_calls_filtered(tools):
+    code = """import ctypes, os, threading
+libc = ctypes.CDLL(None, use_errno=True)
+threading.Thread().start()
+print(os.nice(0) >= 10, libc.unshare(0), ctypes.get_errno())"""
+    assert tools.python(code).output == "True -1 1\n"

@@ -35,7 +35,6 @@ def main(kind: str, start: int, length: int) -> None:
     if sys.platform == "linux":
         import resource
 
-        os.nice(10)
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # openpyxl imports numpy, which reserves memory for each.
         resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY_BYTES, _MOST_MEMORY_BYTES))
     for text in {"pdf": _pdf, "workbook": _workbook}[kind](sys.stdin.buffer):

@@ -1,6 +1,6 @@
 """What the engine needs of a model, and the steps in which a response arrives."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Protocol
@@ -47,6 +47,8 @@ class Finished:
 
 
 Step = Delta | PartEnded | Finished
+Append = Callable[[str], bool]
+"""Returns False if it did not take the text, which then comes as a `Delta`."""
 
 
 class ModelError(Exception):
@@ -72,8 +74,11 @@ class Model(Protocol):
 
     def can_call(self, tool_name: str) -> bool: ...
 
-    def stream(self, prompt: Prompt) -> AsyncGenerator[Step, None]:
-        """One response, with one part open at a time. Closing or cancelling it closes the connection."""
+    def stream(self, prompt: Prompt, *, append: Append | None = None) -> AsyncGenerator[Step, None]:
+        """One response, with one part open at a time. Closing or cancelling it closes the connection.
+
+        While the caller waits for the next step, more text of the open part may go to `append` instead.
+        """
 
 
 async def complete(model: Model, prompt: Prompt) -> str:

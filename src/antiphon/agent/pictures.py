@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from pi_heif import register_heif_opener
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 register_heif_opener()
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "HEIF")
 _DRAWN_FORMATS = ("PNG", "GIF")
 _LARGEST_PNG_BYTES = 1_000_000
+_STRIP_ROWS = 64
 
 
 class BadPicture(Exception):
@@ -44,7 +45,9 @@ def prepare_picture(upload: bytes, *, max_pixels: int, max_side: int) -> Prepare
             is_drawn = image.format in _DRAWN_FORMATS
             profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
             image.draft("RGB", (max_side, max_side))
-            picture = _on_white(ImageOps.exif_transpose(image))
+            picture = _reduced_on_white(image, max(1, max(image.size) // max_side))
+            picture.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
+            ImageOps.exif_transpose(picture, in_place=True)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise PictureTooLarge(too_large) from None
     except UnidentifiedImageError:
@@ -58,6 +61,16 @@ def prepare_picture(upload: bytes, *, max_pixels: int, max_side: int) -> Prepare
         return PreparedPicture("image/png", png, *picture.size)
     jpeg = _saved(picture, "JPEG", quality=88, icc_profile=profile)
     return PreparedPicture("image/jpeg", jpeg, *picture.size)
+
+
+def _reduced_on_white(image: Image.Image, factor: int) -> Image.Image:
+    """A strip at a time, so that a huge image is in memory once and not four times."""
+    reduced = Image.new("RGB", (-(-image.width // factor), -(-image.height // factor)))
+    rows = factor * _STRIP_ROWS
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        reduced.paste(_on_white(strip).reduce(factor), (0, top // factor))
+    return reduced
 
 
 def _on_white(image: Image.Image) -> Image.Image:

@@ -152,6 +152,7 @@ class Engine:
             workers.start(work, keep_doing(store, work, every=every, wake=wake))
 
         workers.start(store, store.listen())
+        workers.start(store.lag, store.lag.watch())
         workers.start(self._ticker, self._ticker.run())
         repeat(self.runner.start_waiting, poll, Signal.TURNS)
         repeat(self.runner.renew_leases, self.settings.lease_seconds / 10)
@@ -162,3 +163,4 @@ class Engine:
         repeat(self._housekeeping.clear_deleted, chore, Signal.DELETIONS)
         repeat(self._housekeeping.prune, chore)
         repeat(self.attachments.expire, chore)
+        repeat(self.forks.discard_abandoned, chore)

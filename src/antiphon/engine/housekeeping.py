@@ -11,7 +11,7 @@ from uuid import UUID
 from antiphon.engine.accounts.users import Accounts
 from antiphon.engine.conversations.files import Files
 from antiphon.engine.core.commit import Signal
-from antiphon.engine.core.store import Service, Store, command
+from antiphon.engine.core.store import Service, Store, background_command, command
 from antiphon.models.accounts import User
 from antiphon.models.automations import Firing, FiringStatus
 from antiphon.models.base import now
@@ -81,7 +81,7 @@ class Housekeeping(Service):
                 await asyncio.sleep(PAUSE_SECONDS)
         await self._prune_firings()
 
-    @command
+    @background_command
     async def _prune_inboxes(self, table: type[Notification | Tombstone]) -> bool:
         """A client whose sequence is older than what is left gets `ResyncRequired`."""
         old = await table.filter(created_at__lt=now() - self._kept).order_by("id").limit(BATCH)
@@ -95,7 +95,7 @@ class Housekeeping(Service):
                     await User.filter(id=owner_id, inbox_floor__lt=floor).update(inbox_floor=floor)
         return bool(old)
 
-    @command
+    @background_command
     async def _prune_firings(self) -> None:
         async with self.store.transaction():
             await (

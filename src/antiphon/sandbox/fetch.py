@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+import json
 import ssl
 import zlib
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from email.message import Message
 import h11
 import httpx
 
+from antiphon.sandbox.apart import ProcessFailed, run_module
 from antiphon.sandbox.gate import Gate, Refused
 from antiphon.sandbox.outcome import Outcome
 from antiphon.sandbox.readable import readable_text
@@ -20,6 +22,7 @@ MAX_REDIRECTS = 10
 MAX_URL_LENGTH = 8192
 
 _PORTS = {"http": 80, "https": 443}
+_PARSED_IN_PLACE_CHARACTERS = 20_000
 _REDIRECTS = (301, 302, 303, 307, 308)
 _TEXT_SUBTYPES = ("json", "xml", "javascript", "yaml", "toml", "x-sh")
 _HEADERS = (
@@ -80,12 +83,22 @@ class Fetcher:
         body, is_cut = await _read_body(server, header(response, b"content-encoding").lower(), limit)
         text = body.decode(charset, "replace").replace("\0", "\ufffd")
         if subtype in ("html", "xhtml+xml"):
-            text = await asyncio.to_thread(readable_text, text, str(url))
+            text = await _readable(text, str(url))
         if is_cut or len(text) > limit:
             text = f"{text[:limit]}\n[The page was cut at the limit of {limit:,} bytes.]"
         if response.status_code >= 300:
             return Outcome(f"The server answered HTTP {response.status_code}.\n{text}".rstrip(), True)
         return Outcome(text or "The page has no text.", False)
+
+
+async def _readable(html: str, url: str) -> str:
+    if len(html) <= _PARSED_IN_PLACE_CHARACTERS:
+        return readable_text(html, url)
+    try:
+        given = json.dumps([html, url]).encode()
+        return str(json.loads(await run_module("antiphon.sandbox.readable", given=given)))
+    except ProcessFailed as error:
+        raise ValueError(f"the page could not be read: {error}") from error
 
 
 def _check(url: httpx.URL) -> None:

@@ -3,11 +3,15 @@
 import asyncio
 import math
 import re
+import time
+from collections.abc import Callable
 from pathlib import Path
 
+from antiphon.sandbox.apart import NICENESS
 from antiphon.settings.sandbox import SandboxSettings
 
 MEMORY_CHECK_SECONDS = 0.25
+DISK_CHECK_SECONDS = 0.5
 
 
 def limit_commands(settings: SandboxSettings) -> str:
@@ -21,7 +25,9 @@ def limit_commands(settings: SandboxSettings) -> str:
     }
     commands = "".join(f"ulimit -{flag} {value}; " for flag, value in limits.items())
     # When the machine runs out of memory, the kernel should choose the command and not the server.
-    return f"{{ {commands}echo 1000 >/proc/self/oom_score_adj; }} 2>/dev/null"
+    commands += "echo 1000 >/proc/self/oom_score_adj; "
+    # A desktop's kernel shares the processor between sessions, whatever their processes' own priorities.
+    return f"{{ {commands}echo {NICENESS} >/proc/self/autogroup; }} 2>/dev/null"
 
 
 async def memory_exceeded(pid: int, limit: int) -> None:
@@ -30,6 +36,17 @@ async def memory_exceeded(pid: int, limit: int) -> None:
         await asyncio.sleep(MEMORY_CHECK_SECONDS)
         if await asyncio.to_thread(_holds_more_than, Path(f"/proc/{pid}/root/proc"), limit):
             return
+
+
+async def disk_exceeded(used_bytes: Callable[[], int], limit: int) -> None:
+    """A large workspace is measured less often, so that measuring takes a tenth of the time at most."""
+    took = 0.0
+    while True:
+        await asyncio.sleep(max(DISK_CHECK_SECONDS, 10 * took))
+        started = time.monotonic()
+        if await asyncio.to_thread(used_bytes) > limit:
+            return
+        took = time.monotonic() - started
 
 
 def _holds_more_than(proc: Path, limit: int) -> bool:

@@ -8,8 +8,10 @@ import subprocess
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 
+from antiphon.sandbox.apart import lower_priority
 from antiphon.sandbox.cancellation import uninterrupted
 from antiphon.sandbox.descriptors import readable
+from antiphon.sandbox.system_calls import filter_program
 from antiphon.sandbox.wire import CHUNK_BYTES
 
 
@@ -26,12 +28,18 @@ class Process:
             # So that a command that runs as another user can open /dev/stdout.
             os.fchmod(output, 0o622)
             arguments, passed = [*options, "--info-fd", str(info)], [info]
-            for path, content in files.items():
+
+            def holding(content: bytes) -> str:
                 file = theirs.enter_context(os.fdopen(os.memfd_create("file"), "w+b"))
                 file.write(content)
                 file.seek(0)
-                arguments += ["--perms", "0555", "--file", str(file.fileno()), path]
                 passed.append(file.fileno())
+                return str(file.fileno())
+
+            for path, content in files.items():
+                arguments += ["--perms", "0555", "--file", holding(content), path]
+            if program := filter_program():
+                arguments += ["--seccomp", holding(program)]
             # Not asyncio's subprocess, which under uvloop copies the server's page tables. Not in a
             # thread, since --die-with-parent follows the thread. And no environment: /proc would show it.
             self._bubblewrap = subprocess.Popen(
@@ -64,6 +72,8 @@ class Process:
         return self._bubblewrap.returncode
 
     def release(self) -> None:
+        assert self.pid
+        lower_priority(self.pid)
         os.write(self._go, b"\n")
 
     async def read(self) -> bytes:

@@ -1,6 +1,8 @@
 """HTML as text that a model can read: headings, lists, tables, code and links, without the markup."""
 
+import json
 import re
+import sys
 from contextlib import suppress
 from html.parser import HTMLParser
 from urllib.parse import urljoin
@@ -86,3 +88,7 @@ class _Reader(HTMLParser):
             with suppress(ValueError):
                 if (target := urljoin(self._url, href)).startswith(("http://", "https://")):
                     self._line.append(f" ({target})")
+
+
+if __name__ == "__main__":
+    json.dump(readable_text(*json.load(sys.stdin)), sys.stdout)

@@ -4,12 +4,13 @@ import asyncio
 import signal
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from antiphon.sandbox import proxy
 from antiphon.sandbox.cancellation import first_to_end, uninterrupted
 from antiphon.sandbox.gate import Gate
 from antiphon.sandbox.layout import Layout
-from antiphon.sandbox.limits import memory_exceeded
+from antiphon.sandbox.limits import disk_exceeded, memory_exceeded
 from antiphon.sandbox.listeners import Listeners
 from antiphon.sandbox.outcome import Outcome
 from antiphon.sandbox.output import Output
@@ -38,21 +39,39 @@ class Shell:
         if "\0" in command:
             return Outcome("The command was not run: it holds a NUL character.", True)
         output = Output(self.settings.max_output_bytes, on_output)
+        used_bytes, quota, warning = (
+            partial(workspaces.used_bytes, workspace),
+            self.settings.max_workspace_bytes,
+            "",
+        )
         try:
-            options = asyncio.create_task(asyncio.to_thread(self.layout.options, workspaces, workspace))
+            options = asyncio.create_task(
+                asyncio.to_thread(lambda: (self.layout.options(workspaces, workspace), used_bytes()))
+            )
             # A thread left running could make the workspace again after a stop has deleted it.
             await uninterrupted(options)
+            arguments, used = options.result()
+            if used > quota:  # The command still runs, so that it can delete files.
+                command = f"ulimit -f 0; {command}"
+                warning = (
+                    f"The workspace was past its limit of {quota:,} bytes, "
+                    "so no file could grow. Delete some."
+                )
             async with Process.start(
-                [self.bubblewrap, *options.result()], self.layout.files(command), self.layout.first_process()
+                [self.bubblewrap, *arguments], self.layout.files(command), self.layout.first_process()
             ) as process:
-                limit = await self._supervise(process, gate, output)
+                limit = await self._supervise(process, gate, output, used_bytes, max(used, quota))
         except OSError as error:
             problem = f"The sandbox failed: {error.strerror or str(error) or type(error).__name__}."
         else:
             problem = f"The command was stopped at {limit}." if limit else self._describe(process.status)
-        return Outcome("\n".join(filter(None, (output.finish(), problem, gate.report()))), bool(problem))
+        return Outcome(
+            "\n".join(filter(None, (output.finish(), problem, warning, gate.report()))), bool(problem)
+        )
 
-    async def _supervise(self, process: Process, gate: Gate, output: Output) -> str | None:
+    async def _supervise(
+        self, process: Process, gate: Gate, output: Output, used_bytes: Callable[[], int], most_bytes: int
+    ) -> str | None:
         """Returns the limit that ended the command, if one did."""
         try:
             if (pid := process.pid) is None:
@@ -70,6 +89,7 @@ class Shell:
                 _read(process, output),
                 self._time_is_up(),
                 self._memory_is_full(pid),
+                self._disk_is_full(used_bytes, most_bytes),
                 proxy.serve(listener, gate),
             )
             process.kill()
@@ -82,6 +102,10 @@ class Shell:
     async def _memory_is_full(self, pid: int) -> str:
         await memory_exceeded(pid, self.settings.max_memory_bytes)
         return f"the memory limit of {self.settings.max_memory_bytes:,} bytes"
+
+    async def _disk_is_full(self, used_bytes: Callable[[], int], most_bytes: int) -> str:
+        await disk_exceeded(used_bytes, most_bytes)
+        return f"the workspace's limit of {self.settings.max_workspace_bytes:,} bytes"
 
     def _describe(self, status: int) -> str:
         if status == 128 + signal.SIGXFSZ:

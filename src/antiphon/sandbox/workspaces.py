@@ -17,6 +17,7 @@ from antiphon.sandbox.removal import remove_tree
 
 FILES = "files"
 MAX_ENTRIES = 1000
+_BLOCK_BYTES = 4096
 
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,127}")
 _LAST_TIMESTAMP = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
@@ -58,6 +59,25 @@ class Workspaces:
         names = _split(path)
         with self._opened(workspace, names, stat.S_ISREG) as descriptor:
             return _entry(names, os.fstat(descriptor))
+
+    def used_bytes(self, workspace: str) -> int:
+        """On the disk, with its home and its packages.
+
+        Each name counts as a block, so empty files add up too.
+        """
+        total, folders, linked = 0, [str(self._path(workspace))], set()
+        while folders:
+            with suppress(OSError), os.scandir(folders.pop()) as found:
+                for child in found:
+                    status = child.stat(follow_symlinks=False)
+                    total += (
+                        _BLOCK_BYTES if status.st_ino in linked else max(_BLOCK_BYTES, status.st_blocks * 512)
+                    )
+                    if stat.S_ISDIR(status.st_mode):
+                        folders.append(child.path)
+                    elif status.st_nlink > 1:
+                        linked.add(status.st_ino)
+        return total
 
     def delete(self, workspace: str) -> None:
         if self._path(workspace).exists():

@@ -41,6 +41,13 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "antiphon_turns_waiting", "Turns that this node found no room for.", runner.left_waiting
         )
+        lag = self._engine.store.lag
+        yield GaugeMetricFamily(
+            "antiphon_event_loop_lag_seconds", "How late timers have fired of late.", lag.seconds
+        )
+        yield CounterMetricFamily(
+            "antiphon_event_loop_delay_seconds", "The sum of all such delays.", lag.total_seconds
+        )
         for name, (description, label) in TALLIES.items():
             family = CounterMetricFamily(f"antiphon_{name}", description, labels=[label])
             for (counted, value), count in self._engine.store.tally.items():

@@ -19,6 +19,7 @@ from antiphon.settings.loading import CONFIG_FILE, SetupError
 from antiphon.settings.server import Settings
 
 GRACE_SECONDS = 3
+BACKLOG = 4096
 KEEP_ALIVE_SECONDS = 75  # Longer than load balancers usually keep an idle connection.
 
 
@@ -31,6 +32,7 @@ class Server(uvicorn.Server):
             uvicorn.Config(
                 app,
                 lifespan="off",
+                backlog=BACKLOG,
                 log_config=None,
                 access_log=False,  # A URL can hold a query's text, or a link's key.
                 server_header=False,
@@ -62,18 +64,19 @@ async def open_server(
     config_file: Path = CONFIG_FILE,
     resolver: Resolver = system_resolver,
     host: Host | None = None,
+    listener: socket.socket | None = None,
 ) -> AsyncIterator[Server]:
     """Turns run while this is open."""
-    with sole_server(settings), _listen(settings.host, settings.port) as listener:
+    with sole_server(settings), listener or listen(settings.host, settings.port) as listener:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
         async with open_app(settings, host or Host(), config_file=config_file, resolver=resolver) as app:
             yield Server(app, listener)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
+        return socket.create_server((host, port), family=family, backlog=BACKLOG)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise SetupError(

@@ -20,6 +20,12 @@ class Limits(Section):
     """Fields that one operation can return, counting each page as full."""
     page_size: PositiveInt = 500
     """`first` and `last`."""
+    page_characters: PositiveInt = 4_000_000
+    """A page of a transcript ends early when its items come to this."""
+    export_characters: PositiveInt = 16_000_000
+    """`ConversationExport.content`. A longer export is downloaded by its `url`."""
+    prompt_images: PositiveInt = 20
+    """The newest images that a model is always sent. Older ones are only named, ten more at a time."""
     text_characters: PositiveInt = 100_000
     """A message, a draft or an answer."""
     context_characters: PositiveInt = 32_000
@@ -51,4 +57,6 @@ class Limits(Section):
     turn_steps: PositiveInt = 50
     """Model requests in one turn."""
     reply_characters: PositiveInt = 2_000_000
-    """One response of a model."""
+    """One response of a model, with its tool calls' arguments."""
+    tool_calls: PositiveInt = 500
+    """Tool calls in one response."""

@@ -66,6 +66,8 @@ class SandboxSettings(Section):
     """For all of a command's processes together. `/tmp` and `/dev/shm` may each hold as much again."""
     max_file_bytes: Size = ByteSize(2 * 2**30)
     """The largest file that a command may write."""
+    max_workspace_bytes: Size = ByteSize(20 * 2**30)
+    """All of one conversation's files and packages."""
     max_processes: int = Field(default=512, ge=8, le=2**22)
     """How many processes and threads a command may have at once."""
     max_output_bytes: Size = ByteSize(256 * 2**10)

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from antiphon.agent.demo.beats import Break, Say, Script
 from antiphon.agent.demo.scenes import has_cue, script_for, title_for
-from antiphon.agent.model import Delta, Finished, ModelError, PartEnded, Step, ToolRequest
+from antiphon.agent.model import Append, Delta, Finished, ModelError, PartEnded, Step, ToolRequest
 from antiphon.agent.prompt import AgentEntry, Called, Prompt, Said, Thought, UserEntry
 from antiphon.agent.window import entry_tokens, estimate_tokens
 
@@ -25,7 +25,7 @@ class DemoModel:
     def can_call(self, tool_name: str) -> bool:
         return True
 
-    async def stream(self, prompt: Prompt) -> AsyncGenerator[Step, None]:
+    async def stream(self, prompt: Prompt, *, append: Append | None = None) -> AsyncGenerator[Step, None]:
         message, played = _latest_exchange(prompt)
         if prompt.max_tokens:  # Only titles and summaries are bounded.
             yield Delta(title_for(message))

@@ -3,29 +3,42 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
+
+from antiphon.agent.providers.merging import MergedStream, Merger, Shortcut
+from antiphon.agent.providers.transport import Body, Transport
 
 CONNECT_SECONDS = 10
 
 
+class _Exchange(NamedTuple):
+    responses: AsyncExitStack
+    shortcut: Shortcut | None
+
+
 class ModelClient(httpx2.AsyncClient):
-    def __init__(self, *, timeout_seconds: float, use_proxies: bool) -> None:
+    def __init__(self, *, timeout_seconds: float, use_proxies: bool, merger: Merger | None = None) -> None:
         super().__init__(
             timeout=httpx2.Timeout(timeout_seconds, connect=CONNECT_SECONDS),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100, keepalive_expiry=60),
-            trust_env=use_proxies,
+            transport=Transport(use_proxies=use_proxies, wrap_events=self._merged),
+            headers={"Accept-Encoding": "identity"},
+            trust_env=False,
         )
         self.canned_stream: str | None = None
         """While set, the answer to every request, in place of the network's."""
-        self._open_responses: ContextVar[AsyncExitStack] = ContextVar("open_responses")
+        self._merger = merger
+        self._exchange: ContextVar[_Exchange] = ContextVar("exchange")
 
     @asynccontextmanager
-    async def closing_responses(self) -> AsyncIterator[None]:
-        """Google's SDK leaves an abandoned response open, and the model would write on, for a fee."""
+    async def exchange(self, shortcut: Shortcut | None) -> AsyncIterator[None]:
+        """Around one request for a response.
+
+        Google's SDK leaves an abandoned response open, and the model would write on, for a fee.
+        """
         async with AsyncExitStack() as responses:
-            self._open_responses.set(responses)
+            self._exchange.set(_Exchange(responses, shortcut))
             yield
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -34,5 +47,9 @@ class ModelClient(httpx2.AsyncClient):
             return httpx2.Response(200, headers=headers, content=self.canned_stream, request=request)
         response = await super().send(request, **options)
         if options.get("stream"):
-            self._open_responses.get().push_async_callback(response.aclose)
+            self._exchange.get().responses.push_async_callback(response.aclose)
         return response
+
+    def _merged(self, body: Body) -> httpx2.AsyncByteStream:
+        exchange = self._exchange.get(None)
+        return MergedStream(body, self._merger, exchange.shortcut) if self._merger and exchange else body

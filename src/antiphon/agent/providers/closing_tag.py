@@ -43,6 +43,17 @@ class ClosingTagReader:
             self.found_tag = None if isinstance(step, Finished) else False
             yield step
 
+    def would_pass(self, text: str) -> bool:
+        """Whether more text of the open part would come out of `read` just as it is."""
+        return not (self._held or self._ending or self._awaits_reply or "<" in text)
+
+    def note_passed(self, text: str) -> None:
+        if self.found_tag is None:
+            recent = self._last_characters + text
+            self._is_in_code ^= text.count("`") % 2 == 1
+            self._has_opening_tag |= _OPENING_TAG in recent
+            self._last_characters = recent[-len(_OPENING_TAG) :]
+
     def _scan(self, text: str, *, is_last: bool = False) -> Iterator[Step]:
         while True:
             before, tag, after = text.partition(TAG)
@@ -51,6 +62,7 @@ class ClosingTagReader:
             yield from self._show(before)
             if self._expects_tag or not self._is_only_mentioned(after):
                 self.found_tag = self._awaits_reply = True
+                self._held = ""
                 if self._last_characters:
                     yield PartEnded(is_reasoning=True, provider={})
                 yield from self._pass_on(Delta(after))
@@ -71,10 +83,7 @@ class ClosingTagReader:
 
     def _show(self, text: str) -> Iterator[Step]:
         if text:
-            recent = self._last_characters + text
-            self._is_in_code ^= text.count("`") % 2 == 1
-            self._has_opening_tag |= _OPENING_TAG in recent
-            self._last_characters = recent[-len(_OPENING_TAG) :]
+            self.note_passed(text)
             yield Delta(text, is_reasoning=self._expects_tag)
 
     def _end_without_tag(self, ending: PartEnded, following: Step) -> PartEnded:

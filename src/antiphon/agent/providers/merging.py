@@ -1,157 +1,194 @@
-"""The hot path: joins the text frames of an OpenAI chat stream before any library parses them.
+"""The hot path: keeps a part's text away from the libraries, which pay for each frame whatever its length.
 
-The SDK, pydantic-ai and the engine each pay for a frame, whatever its length. Here a token costs one JSON
-parse, and the rest is paid once a tick. On a busy node tokens wait in the socket, which saves most reads too.
+The first fragment of a part goes through the SDK, which starts the part. The rest are gathered here, and once
+a tick go straight to the engine. If it cannot take them just then, they go through the SDK as one frame, as a
+tool call's arguments always do. On a busy node the tokens wait in the connection's buffer until the tick.
 """
 
 import asyncio
-import json
-from collections.abc import AsyncIterator
-from typing import Any
+from collections.abc import AsyncIterator, Callable
 
 import httpx2
 
-_TEXT_FIELDS = frozenset({"content", "reasoning", "reasoning_content"})
-# A stream that rests between ticks learns of its end up to a tick late, which only a busy node should accept.
+from antiphon.agent.model import ModelError
+from antiphon.agent.providers.fragments import Frame, Reader, read_frame
+from antiphon.agent.providers.transport import Body
+
+# A stream that rests between ticks starts its next part up to a tick late, which only a busy node should
+# accept.
 BUSY_STREAMS = 10
-CATCH_UP_SHARE = 0.2  # Of a tick: how long after a rest the text that is held waits for more.
+_TAG_LENGTH = len("</think>")
+_BURST_BYTES = 32 * 1024
+"""A stream that brings this much in a tick does not rest, or its full buffer would slow it down."""
+LONGEST_FRAME_BYTES = 32 * 1024 * 1024
+"""Also for the fragments of a tool call together."""
+
+
+class Shortcut:
+    """The way around the libraries for one response."""
+
+    def __init__(self, append: Callable[[str], bool]) -> None:
+        self.append = append
+        """Adds text to the engine's open part, or returns False."""
+        self.is_open = False
+        """The last thing that came through the libraries was text of that part."""
 
 
 class Merger:
-    """A response hook. A custom transport would do too, but turns off httpx's use of proxy variables."""
+    """One timer for all of a model's streams."""
 
-    def __init__(self, tick_seconds: float) -> None:
-        self.tick_seconds = tick_seconds
-        self.open_streams = 0
+    def __init__(self, tick_seconds: float, reader: Reader) -> None:
+        self.reader = reader
+        self.streams: dict[MergedStream, None] = {}
+        self._tick_seconds = tick_seconds
+        self._timer: asyncio.TimerHandle | None = None
 
-    async def __call__(self, response: httpx2.Response) -> None:
-        is_events = response.headers.get("Content-Type", "").startswith("text/event-stream")
-        if is_events and response.headers.get("Content-Encoding", "identity") == "identity":
-            assert isinstance(response.stream, httpx2.AsyncByteStream)
-            response.stream = _MergedStream(response.stream, self)
+    def add(self, stream: "MergedStream") -> None:
+        self.streams[stream] = None
+        if self._timer is None:
+            self._schedule()
+
+    def remove(self, stream: "MergedStream") -> None:
+        self.streams.pop(stream, None)
+
+    def _schedule(self) -> None:
+        loop = asyncio.get_running_loop()
+        # A timer can fire a millisecond early, and must not then be set for the same tick again.
+        due = ((loop.time() + 0.002) // self._tick_seconds + 1) * self._tick_seconds
+        self._timer = loop.call_at(due, self._tick)
+
+    def _tick(self) -> None:
+        self._timer = None
+        if self.streams:
+            self._schedule()
+        for stream in list(self.streams):
+            stream.tick()
 
 
-class _MergedStream(httpx2.AsyncByteStream):
-    def __init__(self, source: httpx2.AsyncByteStream, merger: Merger) -> None:
-        self._source = source
+class MergedStream(httpx2.AsyncByteStream):
+    def __init__(self, body: Body, merger: Merger, shortcut: Shortcut | None) -> None:
+        self._body = body
         self._merger = merger
-        self._tick_seconds = merger.tick_seconds
-        self._loop = asyncio.get_running_loop()
-        self._reader: asyncio.Task[None] | None = None
-        self._ready: list[bytes] = []
+        self._shortcut = shortcut
+        self._reading: asyncio.Task[None] | None = None
+        self._unfinished = bytearray()
+        self._for_sdk: list[bytes] = []
         self._has_news = asyncio.Event()
-        self._open_fields: list[str] | None = None
+        self._is_sdk_waiting = False
+        self._last: Frame | None = None
+        """The last frame that the SDK was given, if later fragments can continue it."""
+        self._last_given = ""
+        """The end of the text that the SDK was given.
+
+        pydantic-ai keeps back what may be the start of a tag.
+        """
         self._held: list[str] = []
-        self._held_chunk: Any = None
-        self._timer: asyncio.Handle | None = None
-        self._catching_up: asyncio.Event | None = None
+        self._held_length = 0
+        self._is_resting = False
+        self._rest_is_over = asyncio.Event()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        # The reading has its own task, so that a tick can release text while a read is pending.
+        # The reading has its own task, so that a tick can give the SDK a frame while a read is pending.
         # It starts once: the SDK iterates a second time, to drain the connection for reuse.
-        self._reader = reader = self._reader or self._loop.create_task(self._read())
-        while self._ready or not reader.done():
-            if self._ready:
-                ready, self._ready = self._ready, []
+        self._reading = reading = self._reading or asyncio.create_task(self._read())
+        while self._for_sdk or not reading.done():
+            if self._for_sdk:
+                ready, self._for_sdk = self._for_sdk, []
+                if self._shortcut:
+                    self._shortcut.is_open = False
                 yield b"".join(ready)
             else:
+                # The libraries ask for more only when they, and the engine, have dealt with all that came
+                # before.
                 self._has_news.clear()
-                await self._has_news.wait()
-        reader.result()
+                self._is_sdk_waiting = True
+                try:
+                    await self._has_news.wait()
+                finally:
+                    self._is_sdk_waiting = False
+        reading.result()
 
     async def aclose(self) -> None:
-        if self._reader and not self._reader.done():
-            self._reader.cancel()
-            await asyncio.wait([self._reader])
-        if self._reader and not self._reader.cancelled():
-            self._reader.exception()  # A failure that nobody is left to read is not worth a log entry.
-        await self._source.aclose()
+        self._merger.remove(self)
+        await self._body.aclose()
+        if self._reading and not self._reading.done():
+            self._reading.cancel()
+            await asyncio.wait([self._reading])
+        if self._reading and not self._reading.cancelled():
+            self._reading.exception()  # A failure that nobody is left to read is not worth a log entry.
+
+    def tick(self) -> None:
+        if self._is_resting:
+            received = self._body.read_now()
+            self._take_bytes(received)
+            if not self._may_rest(received):
+                self._wake()
+        if self._held and self._last and not self._last.fragment.is_arguments:
+            self._release()
 
     async def _read(self) -> None:
-        rest = b""
-        self._merger.open_streams += 1
+        self._merger.add(self)
+        self._body.on_end(self._wake)
         try:
-            async for received in self._source:
-                *frames, rest = (rest + received).replace(b"\r\n", b"\n").split(b"\n\n")
-                for frame in frames:
-                    self._take(frame)
-                await self._pace()
-            if rest.strip():
-                self._pass_on(rest)
+            while received := await self._body.read():
+                self._take_bytes(received)
+                if max(len(self._unfinished), self._held_length) > LONGEST_FRAME_BYTES:
+                    raise ModelError(f"A part of the model's response passed {LONGEST_FRAME_BYTES:,} bytes.")
+                if self._may_rest(received):
+                    self._is_resting = True
+                    self._rest_is_over.clear()
+                    await self._rest_is_over.wait()
+            if self._unfinished.strip():
+                self._pass_on(bytes(self._unfinished))
         finally:
-            self._merger.open_streams -= 1
+            self._merger.remove(self)
             self._release()
             self._has_news.set()
 
-    async def _pace(self) -> None:
-        if self._timer is None:
+    def _may_rest(self, received: bytes) -> bool:
+        is_small = (
+            len(received) < _BURST_BYTES and len(self._unfinished) + self._held_length < LONGEST_FRAME_BYTES
+        )
+        is_busy = len(self._merger.streams) >= BUSY_STREAMS
+        return is_busy and is_small and self._last is not None and not self._body.has_ended
+
+    def _wake(self) -> None:
+        self._is_resting = False
+        self._rest_is_over.set()
+
+    def _take_bytes(self, received: bytes) -> None:
+        self._unfinished += received
+        if b"\n" not in received:
             return
-        if self._catching_up is None and self._merger.open_streams >= BUSY_STREAMS:
-            self._timer.cancel()
-            await asyncio.sleep(self._next_tick() - self._loop.time())
-            self._timer = self._loop.call_later(self._tick_seconds * CATCH_UP_SHARE, self._release)
-            # Set once this task waits, which it first does for the socket, with HTTP's own buffer empty.
-            self._catching_up = asyncio.Event()
-            self._loop.call_soon(self._catching_up.set)
-        elif self._catching_up and self._catching_up.is_set():
-            # What one read brought comes without a pause, so all of it is held by the time this fires.
-            self._timer.cancel()
-            self._timer = self._loop.call_soon(self._caught_up)
+        *frames, rest = bytes(self._unfinished).replace(b"\r\n", b"\n").split(b"\n\n")
+        self._unfinished[:] = rest
+        for raw in frames:
+            frame, last = read_frame(raw, self._merger.reader), self._last
+            if frame and last and frame.fragment.part == last.fragment.part:
+                self._held.append(frame.fragment.text)
+                self._held_length += len(frame.fragment.text)
+            elif not (raw.startswith(b":") and b"\n" not in raw):  # A comment only keeps the connection open.
+                self._pass_on(raw)
+                self._note_given(frame.fragment.text if frame else "")
+                # The libraries drop the white space before a part, and start the part with what follows.
+                self._last = frame if frame and not frame.fragment.text.isspace() else None
 
-    def _caught_up(self) -> None:
-        self._catching_up = None
+    def _note_given(self, text: str) -> None:
+        self._last_given = (self._last_given + text[-_TAG_LENGTH:])[-_TAG_LENGTH:]
+
+    def _pass_on(self, raw: bytes) -> None:
         self._release()
-
-    def _next_tick(self) -> float:
-        return (self._loop.time() // self._tick_seconds + 1) * self._tick_seconds
-
-    def _take(self, frame: bytes) -> None:
-        chunk, fields, text = _read_text(frame)
-        if not text or "think>" in text:
-            # Some servers mark reasoning with tags in the text. What follows one starts a part.
-            self._pass_on(frame)
-            if text:
-                self._open_fields = None
-        elif fields != self._open_fields:
-            self._pass_on(frame)
-            self._open_fields = None if text.isspace() else fields
-        else:
-            self._held.append(text)
-            if not self._timer:
-                self._held_chunk = chunk
-                self._timer = self._loop.call_at(self._next_tick(), self._release)
-
-    def _pass_on(self, frame: bytes) -> None:
-        self._release()
-        self._ready.append(frame + b"\n\n")
+        self._for_sdk.append(raw + b"\n\n")
         self._has_news.set()
 
     def _release(self) -> None:
-        if not self._timer:
+        if not (self._held and self._last):
             return
-        self._timer.cancel()
-        self._timer = None
-        delta = dict.fromkeys(self._open_fields or (), "".join(self._held))
-        self._held.clear()
-        merged = self._held_chunk | {"choices": [{"index": 0, "delta": delta}]}
-        self._ready.append(b"data: %b\n\n" % json.dumps(merged).encode())
-        self._has_news.set()
-
-
-def _read_text(frame: bytes) -> tuple[Any, list[str], str]:
-    """The chunk, the fields that carry its text, and that text. No text if the frame says anything more."""
-    try:
-        chunk = json.loads(frame.removeprefix(b"data:").decode())
-        (choice,) = chunk["choices"]
-        delta = choice["delta"]
-        fields = [name for name, value in delta.items() if value and name != "role"]
-        # vLLM sends the same reasoning under two names.
-        (text,) = {delta[name] for name in fields}
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return None, [], ""
-    says_more = (
-        choice.get("finish_reason") or choice.get("logprobs") or chunk.get("usage") or "error" in chunk
-    )
-    if says_more or not isinstance(text, str) or not _TEXT_FIELDS.issuperset(fields):
-        return None, [], ""
-    return chunk, fields, text
+        text, shortcut = "".join(self._held), self._shortcut
+        self._held, self._held_length = [], 0
+        is_in_step = self._is_sdk_waiting and not self._for_sdk and not self._last.fragment.is_arguments
+        is_in_step = is_in_step and "<" not in self._last_given
+        if not (is_in_step and shortcut and shortcut.is_open and shortcut.append(text)):
+            self._note_given(text)
+            self._for_sdk.append(self._last.with_text(text))
+            self._has_news.set()

@@ -16,14 +16,15 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings as LibrarySettings
 from pydantic_ai.tools import ToolDefinition
 
-from antiphon.agent.model import Finished, PromptTooLong, RequestRefused, Step
+from antiphon.agent.model import Append, Delta, Finished, PromptTooLong, RequestRefused, Step
 from antiphon.agent.prompt import Prompt, pictures_in
 from antiphon.agent.providers.client import ModelClient
 from antiphon.agent.providers.closing_tag import ClosingTagReader
 from antiphon.agent.providers.endpoint import COMPATIBLE, HOSTS, Endpoint, find_endpoint
 from antiphon.agent.providers.failures import diagnose
+from antiphon.agent.providers.fragments import READERS
 from antiphon.agent.providers.history import to_messages
-from antiphon.agent.providers.merging import Merger
+from antiphon.agent.providers.merging import Merger, Shortcut
 from antiphon.agent.providers.sdks import build_model
 from antiphon.agent.providers.served_window import ServedWindow
 from antiphon.agent.providers.steps import StepReader
@@ -59,7 +60,7 @@ class RemoteModel:
         return True
 
     async def stream(
-        self, prompt: Prompt, options: Mapping[str, Any] | None = None
+        self, prompt: Prompt, options: Mapping[str, Any] | None = None, *, append: Append | None = None
     ) -> AsyncGenerator[Step, None]:
         picture_choices = _picture_choices(prompt, self._settings.sees_images)
         retries = 0
@@ -67,7 +68,9 @@ class RemoteModel:
             has_yielded = False
             try:
                 await self._learn_window(prompt)
-                async with aclosing(self._respond(prompt, picture_choices[0], options or {})) as steps:
+                async with aclosing(
+                    self._respond(prompt, picture_choices[0], options or {}, append)
+                ) as steps:
                     async for step in steps:
                         has_yielded = True
                         yield self._check_usage(prompt, step) if isinstance(step, Finished) else step
@@ -92,7 +95,7 @@ class RemoteModel:
                 raise failure.error
 
     async def _respond(
-        self, prompt: Prompt, pictures_from: int, options: Mapping[str, Any]
+        self, prompt: Prompt, pictures_from: int, options: Mapping[str, Any], append: Append | None
     ) -> AsyncGenerator[Step, None]:
         messages = to_messages(
             prompt.entries,
@@ -112,11 +115,25 @@ class RemoteModel:
         def sorted_out(steps: Iterator[Step]) -> Iterator[Step]:
             return chain.from_iterable(map(tag.read, steps)) if self._is_compatible else steps
 
-        async with self._http.closing_responses(), request as response:
+        def append_directly(text: str) -> bool:
+            assert append
+            if (
+                reader.awaits_half_a_character
+                or (self._is_compatible and not tag.would_pass(text))
+                or not append(text)
+            ):
+                return False
+            if self._is_compatible:
+                tag.note_passed(text)
+            return True
+
+        shortcut = Shortcut(append_directly)
+        async with self._http.exchange(shortcut if append else None), request as response:
             # Not every kind of pydantic-ai model that a host app can bring says why it finished.
             reader = StepReader(response, self._id, needs_finish_reason=self._endpoint.provider != HOSTS)
             async for event in response:
                 for step in sorted_out(reader.read(event)):
+                    shortcut.is_open = isinstance(step, Delta)
                     yield step
         last_steps = list(sorted_out(reader.finish()))
         # Titles and summaries are asked for with other options, so they say little about a turn's response.
@@ -193,10 +210,10 @@ async def open_remote_model(
     settings: ModelSettings, *, tick_seconds: float, is_own_process: bool = False
 ) -> AsyncIterator[RemoteModel]:
     endpoint = find_endpoint(settings)
-    async with ModelClient(timeout_seconds=settings.timeout_seconds, use_proxies=not is_own_process) as http:
-        if endpoint.provider == COMPATIBLE:
-            http.headers["Accept-Encoding"] = "identity"
-            http.event_hooks["response"].append(Merger(tick_seconds))
+    merger = Merger(tick_seconds, READERS[endpoint.provider])
+    async with ModelClient(
+        timeout_seconds=settings.timeout_seconds, use_proxies=not is_own_process, merger=merger
+    ) as http:
         model = RemoteModel(build_model(endpoint, http), http, endpoint, settings)
         await warm_up(model, endpoint.provider, http)
         if endpoint.provider == COMPATIBLE and not is_own_process:

@@ -30,6 +30,10 @@ class StepReader:
         self._has_text = False
         self._half_pair = ""
 
+    @property
+    def awaits_half_a_character(self) -> bool:
+        return bool(self._half_pair)
+
     def read(self, event: library.ModelResponseStreamEvent) -> Iterator[Step]:
         if isinstance(event, library.PartDeltaEvent):
             delta = event.delta

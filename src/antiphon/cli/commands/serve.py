@@ -1,8 +1,11 @@
 import asyncio
 import gc
 import signal
+import socket
 import sys
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,6 +42,9 @@ def serve(
     demo: Annotated[
         bool, typer.Option("--demo", help="Use a scripted model and sample data, kept apart from real data.")
     ] = False,
+    workers: Annotated[
+        int, typer.Option(min=1, help="Processes, to use more cores. It needs PostgreSQL.")
+    ] = 1,
     app_name: AppName = None,
 ) -> None:
     """Run the server."""
@@ -66,8 +72,37 @@ def serve(
             from antiphon.cli.demo.settings import demo_settings
 
             settings = demo_settings(settings, has_data_dir=bool(data_dir), has_database=bool(database))
-        with asyncio.Runner(loop_factory=_new_loop) as runner:
-            runner.run(_serve(settings, additions, config or CONFIG_FILE, is_demo=demo))
+
+        def run(greets: bool, listener: socket.socket | None = None) -> None:
+            with asyncio.Runner(loop_factory=_new_loop) as runner:
+                runner.run(
+                    _serve(settings, additions, config or CONFIG_FILE, listener, is_demo=demo, greets=greets)
+                )
+
+        if workers == 1:
+            run(True)
+        elif demo or sys.platform == "win32" or not settings.database_url.startswith("postgres"):
+            fail(
+                "--workers needs --database with a PostgreSQL URL. "
+                "It works neither with --demo nor on Windows."
+            )
+        else:
+            _run_several(workers, settings, run)
+
+
+def _run_several(count: int, settings: Settings, run: Callable[[bool, socket.socket], None]) -> None:
+    from antiphon.cli.workers import run_workers
+    from antiphon.server.serving import listen
+
+    def work(is_first: bool) -> None:
+        try:
+            with plain_errors():
+                run(is_first, listener)
+        except typer.Exit as error:
+            sys.exit(error.exit_code)
+
+    with listen(settings.host, settings.port) as listener:
+        raise typer.Exit(run_workers(count, work))
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:
@@ -85,21 +120,32 @@ def _new_loop() -> asyncio.AbstractEventLoop:
     return uvloop.new_event_loop()
 
 
-async def _serve(settings: Settings, additions: "Host", config_file: Path, *, is_demo: bool) -> None:
+async def _serve(
+    settings: Settings,
+    additions: "Host",
+    config_file: Path,
+    listener: socket.socket | None,
+    *,
+    is_demo: bool,
+    greets: bool,
+) -> None:
     from antiphon.cli.demo.serving import open_demo
     from antiphon.cli.welcome import announce_model, welcome
     from antiphon.server.logs import configure_logs
     from antiphon.server.serving import open_server
 
     configure_logs(settings)
-    if additions.model is None:
+    if additions.model is None and greets:
         announce_model(settings)
-    opening = open_demo if is_demo else open_server
+    opening = open_demo if is_demo else partial(open_server, listener=listener)
     async with opening(settings, config_file=config_file, host=additions) as server:
         stopping, loop = asyncio.Event(), asyncio.get_running_loop()
         for stop_signal in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop_signal, lambda *_: loop.call_soon_threadsafe(stopping.set))
-        await welcome(server.engine, is_demo=is_demo, has_own_login=additions.authenticate is not None)
+        if greets:
+            await welcome(server.engine, is_demo=is_demo, has_own_login=additions.authenticate is not None)
         # What start-up made lives as long as the server. Collections that skip it pause streams far less.
         gc.freeze()
+        # The loop lets go of the interpreter at every system call. A busy thread must soon hand it back.
+        sys.setswitchinterval(0.001)
         await server.serve_until(stopping)

@@ -94,8 +94,15 @@ class Attachments(Service):
         return await render(self._sources, user_id, attachment)
 
     async def pictures(self, attachment_ids: Sequence[str]) -> dict[str, Picture]:
-        """Those of the attachments that are images, by id."""
-        rows = await Attachment.filter(id__in=attachment_ids, image_id__isnull=False).select_related("image")
+        """The newest of the attachments that are images, by id.
+
+        Old ones are dropped ten at a time, because each drop changes the start of the prompt.
+        """
+        images = Attachment.filter(id__in=attachment_ids, image_id__isnull=False)
+        found = {str(each) for (each,) in await images.values_list("id")}
+        in_order = [each for each in attachment_ids if each in found]
+        dropped = max(0, len(in_order) - self.limits.prompt_images) // 10 * 10
+        rows = await Attachment.filter(id__in=in_order[dropped:]).select_related("image") if found else []
         return {
             str(row.id): Picture(row.label, row.image.media_type, row.image.content)
             for row in rows

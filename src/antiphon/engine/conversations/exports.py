@@ -1,43 +1,85 @@
 """Conversations and feedback, for use outside the server."""
 
+import asyncio
 import json
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from antiphon.engine.core import payloads
 from antiphon.engine.core.ids import public_id
 from antiphon.engine.core.payloads import Payload, attachment_ids_of, payload_of
-from antiphon.engine.core.transcript import open_texts
+from antiphon.engine.core.transcript import open_texts, read_items
 from antiphon.models.agents import Agent
 from antiphon.models.attachments import Attachment
 from antiphon.models.conversations import Conversation
 from antiphon.models.transcript import Item, ItemKind, ItemStatus, Turn
 
 SAID = [ItemKind.USER_MESSAGE, ItemKind.AGENT_MESSAGE]
+_ITEMS_AT_A_TIME = 25
 
 
-async def transcript_of(conversation: Conversation) -> dict[str, Any]:
+async def export_markdown(conversation: Conversation) -> AsyncIterator[str]:
+    """The agent's replies are Markdown already. All other text is escaped or fenced, and none is HTML."""
+    yield f"# {_escaped(conversation.title)}"
+    async for items in _items_of(conversation):
+        yield await asyncio.to_thread(_as_markdown, items)
+    yield "\n"
+
+
+async def export_json(conversation: Conversation) -> AsyncIterator[str]:
     agent = await Agent.get(id=conversation.agent_id)
-    items = await Item.filter(conversation_id=conversation.id).order_by("position")
-    turns = await Turn.filter(conversation_id=conversation.id).order_by("position")
-    attachments = {str(row.id): row for row in await Attachment.filter(conversation_id=conversation.id)}
-    still_open = [item for item in items if item.is_open]
-    for item, text in zip(still_open, await open_texts([item.id for item in still_open]), strict=True):
-        item.text = text or ""
-    return {
+    turns = Turn.filter(conversation_id=conversation.id, position__lt=conversation.item_count).order_by(
+        "position"
+    )
+    head = {
         "id": public_id("conv", conversation.id),
         "title": conversation.title,
         "agent": agent.name,
         "createdAt": conversation.created_at.isoformat(),
         "turns": [
-            {"id": public_id("turn", turn.id), "status": turn.status.name, "error": turn.error}
-            for turn in turns
+            {"id": public_id("turn", turn_id), "status": status.name, "error": error}
+            for turn_id, status, error in await turns.values_list("id", "status", "error")
         ],
-        "items": [_exported(item, attachments) for item in items],
     }
+    # The object is left open, so that the items can follow a few at a time.
+    yield (await asyncio.to_thread(_as_json, head)).removesuffix("\n}") + ',\n  "items": ['
+    gap = ""
+    async for items in _items_of(conversation):
+        for item in items:
+            yield f"{gap}\n{_as_json(item)}".replace("\n", "\n    ")
+            gap = ","
+            await asyncio.sleep(0)
+    yield "\n  ]\n}"
+
+
+class Format(NamedTuple):
+    write: Callable[[Conversation], AsyncIterator[str]]
+    media_type: str
+
+
+FORMATS = {"md": Format(export_markdown, "text/markdown"), "json": Format(export_json, "application/json")}
+"""By extension."""
+
+
+def export_name(conversation: Conversation, extension: str) -> str:
+    stem = "-".join(["conversation", *re.findall(r"\w+", conversation.title)])[:60]
+    return f"{stem}.{extension}"
+
+
+async def _items_of(conversation: Conversation) -> AsyncIterator[list[dict[str, Any]]]:
+    attachments = {str(row.id): row for row in await Attachment.filter(conversation_id=conversation.id)}
+    for start in range(0, conversation.item_count, _ITEMS_AT_A_TIME):
+        span = range(start, min(start + _ITEMS_AT_A_TIME, conversation.item_count))
+        [items] = await read_items([(conversation.id, span)])
+        if still_open := [item for item in items if item.is_open]:
+            for item, text in zip(
+                still_open, await open_texts([item.id for item in still_open]), strict=True
+            ):
+                item.text = text or ""
+        yield [_exported(item, attachments) for item in items]
 
 
 def _exported(item: Item, attachments: Mapping[str, Attachment]) -> dict[str, Any]:
@@ -50,7 +92,11 @@ def _exported(item: Item, attachments: Mapping[str, Attachment]) -> dict[str, An
         "text": item.text,
     }
     details = {name: value for name, value in _details(payload_of(item)).items() if value is not None}
-    if attached := [attachments[attachment_id] for attachment_id in attachment_ids_of(item)]:
+    if attached := [
+        attachments[attachment_id]
+        for attachment_id in attachment_ids_of(item)
+        if attachment_id in attachments
+    ]:
         details["attachments"] = [row.label for row in attached]
     if files := [_file(row, row.file_id) for row in attached if row.file_id]:
         details["files"] = files
@@ -85,14 +131,13 @@ def _details(data: Payload) -> dict[str, Any]:
     return {}
 
 
-def as_json(transcript: dict[str, Any]) -> str:
-    return json.dumps(transcript, ensure_ascii=False, indent=2)
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)
 
 
-def as_markdown(transcript: dict[str, Any]) -> str:
-    """The agent's replies are Markdown already. All other text is escaped or fenced, and none is HTML."""
-    blocks = [f"# {_escaped(transcript['title'])}"]
-    for item in transcript["items"]:
+def _as_markdown(items: list[dict[str, Any]]) -> str:
+    blocks = []
+    for item in items:
         kind = ItemKind[item["kind"]]
         note = (
             ""
@@ -115,7 +160,7 @@ def as_markdown(transcript: dict[str, Any]) -> str:
                 f"### {kind.replace('_', ' ').capitalize()}{note}",
                 _escaped(item.get("prompt", item["text"])),
             ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    return "".join(f"\n\n{block}" for block in blocks if block)
 
 
 def _escaped(text: str) -> str:

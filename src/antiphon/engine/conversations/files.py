@@ -12,7 +12,7 @@ from tortoise.functions import Sum
 from antiphon.engine.accounts import access
 from antiphon.engine.core.commit import Signal
 from antiphon.engine.core.refusal import Code, Refusal, not_found
-from antiphon.engine.core.store import Service, command
+from antiphon.engine.core.store import Service, background_command, command
 from antiphon.engine.core.text import storable
 from antiphon.engine.projects.tracking.attaching import new_attachment
 from antiphon.engine.storage.database import StorageError
@@ -98,7 +98,7 @@ class Files(Service):
             await self.check_fits(file.owner_id, stated_size)
             await file.save()
 
-    @command
+    @background_command
     async def _append(self, file: File, content: bytes, state: FileState) -> None:
         async with self.store.transaction():
             await access.lock_user(file.owner_id)
@@ -143,7 +143,7 @@ class Files(Service):
             await self._delete_some(file.id)
             await asyncio.sleep(0)
 
-    @command
+    @background_command
     async def _delete_some(self, file_id: UUID) -> None:
         async with self.store.transaction():
             blocks = FileBlock.filter(file_id=file_id).order_by("start").limit(_BLOCKS_DELETED_AT_ONCE)

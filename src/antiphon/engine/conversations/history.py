@@ -11,7 +11,7 @@ from tortoise.expressions import Q
 from antiphon.engine.accounts import access
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.models.accounts import User
-from antiphon.models.conversations import Conversation, Receipt
+from antiphon.models.conversations import UNLISTED, Conversation, Receipt
 
 MONTHS = "January February March April May June July August September October November December"
 
@@ -70,7 +70,9 @@ def heading(conversation: Conversation, zone_name: str, now: datetime) -> Headin
 async def list_conversations(
     user: User, *, is_archived: bool, project_id: UUID | None, after: tuple[int, UUID] | None, limit: int
 ) -> list[Conversation]:
-    rows = access.visible(Conversation, user.id).filter(is_archived=is_archived)
+    rows = (
+        access.visible(Conversation, user.id).filter(is_archived=is_archived).exclude(inbox_sequence=UNLISTED)
+    )
     if project_id:
         rows = rows.filter(project_id=project_id)
     if after:

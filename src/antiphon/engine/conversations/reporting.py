@@ -11,7 +11,6 @@ from uuid import UUID
 
 from antiphon.engine.accounts import access
 from antiphon.engine.conversations.files import blocks_of, media_type_of
-from antiphon.engine.core.apart import ProcessFailed, run_module
 from antiphon.engine.core.payloads import ChartData, FileData
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service, Store, command
@@ -23,6 +22,7 @@ from antiphon.models.attachments import Attachment
 from antiphon.models.conversations import Conversation
 from antiphon.models.reports import Figure, Report
 from antiphon.models.transcript import Item, ItemKind, Turn
+from antiphon.sandbox.apart import ProcessFailed, run_module
 from antiphon.sandbox.workspaces import Workspaces, path_in_workspace
 
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")

@@ -10,7 +10,7 @@ from antiphon.engine.conversations.files import WHOLE
 from antiphon.engine.core.commit import Commit, Signal
 from antiphon.engine.core.payloads import attachment_ids_of
 from antiphon.engine.core.refusal import not_found
-from antiphon.engine.core.store import Service, command, locked
+from antiphon.engine.core.store import Service, background_command, locked
 from antiphon.models.attachments import Attachment, Image
 from antiphon.models.base import now
 from antiphon.models.conversations import Conversation, QueuedMessage
@@ -58,13 +58,13 @@ class Retention(Service):
         for (conversation_id,) in waiting:
             await self._expire_taken_off(conversation_id, cutoff)
 
-    @command
+    @background_command
     async def _delete_images(self, image_ids: list[UUID]) -> None:
         async with self.store.transaction():
             await locked(Image.filter(id__in=image_ids)).only("id")
             await Image.filter(id__in=image_ids, is_attached=False).delete()
 
-    @command
+    @background_command
     async def _discard_files(self, cutoff: datetime) -> None:
         stale = File.filter(
             Q(state=FileState.UNUSED, written_at__lt=cutoff)
@@ -75,7 +75,7 @@ class Retention(Service):
                 await stale.update(state=FileState.DISCARDED)
                 commit.signals.add(Signal.DELETIONS)
 
-    @command
+    @background_command
     async def _expire_taken_off(self, conversation_id: UUID, cutoff: datetime) -> None:
         """An upload taken off a draft or a queued message stays a while, so that the user can put it back."""
         async with self.store.transaction() as commit:

@@ -1,14 +1,13 @@
 from dataclasses import dataclass
-from functools import cached_property
 from uuid import UUID
 
 from antiphon.engine.conversations.snippets import Snippet, snippet
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service
 from antiphon.engine.storage.search_index import Match, SearchIndex
-from antiphon.engine.storage.search_terms import Wanted, query_terms
+from antiphon.engine.storage.search_terms import query_terms
 from antiphon.models.accounts import User
-from antiphon.models.conversations import Conversation
+from antiphon.models.conversations import UNLISTED, Conversation
 from antiphon.models.transcript import Item
 
 QUERY_CHARACTERS = 500
@@ -17,19 +16,16 @@ BEYOND_ALL = 2**62
 FIRST_ENTRIES_A_HIT = 20
 GROWTH = 30
 MOST_ENTRIES = 20_000
+_READ_AT_A_TIME = 10
 
 
 @dataclass
 class Hit:
     conversation: Conversation
     item: Item | None
-    wanted: list[Wanted]
+    snippet: Snippet
     place: tuple[int, int]
     """The newest entry that the first page saw, and this hit's own."""
-
-    @cached_property
-    def snippet(self) -> Snippet:
-        return snippet(self.item.text if self.item else self.conversation.title, self.wanted)
 
 
 class Search(Service):
@@ -57,19 +53,19 @@ class Search(Service):
         if not matches:
             return []
         newest = newest if after else matches[0].entry_id
-        conversations = await Conversation.filter(id__in=[match.conversation_id for match in matches])
-        items = await Item.filter(id__in=[match.item_id for match in matches if match.item_id])
-        conversation_by_id, item_by_id = (
-            {str(row.id): row for row in conversations},
-            {str(row.id): row for row in items},
+        conversations = await Conversation.filter(
+            id__in=[match.conversation_id for match in matches], inbox_sequence__gt=UNLISTED
         )
-        return [
-            Hit(
-                conversation,
-                item_by_id.get(str(match.item_id)),
-                wanted,
-                (newest, match.entry_id),
-            )
-            for match in matches
-            if (conversation := conversation_by_id.get(str(match.conversation_id)))
-        ]
+        by_id, hits = {str(row.id): row for row in conversations}, []
+        for start in range(0, len(matches), _READ_AT_A_TIME):
+            batch = matches[start : start + _READ_AT_A_TIME]
+            items = {
+                str(row.id): row
+                for row in await Item.filter(id__in=[match.item_id for match in batch if match.item_id])
+            }
+            for match in batch:
+                if conversation := by_id.get(str(match.conversation_id)):
+                    item = items.get(str(match.item_id))
+                    around = await snippet(item.text if item else conversation.title, wanted)
+                    hits.append(Hit(conversation, item, around, (newest, match.entry_id)))
+        return hits

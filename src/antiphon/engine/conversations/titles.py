@@ -9,7 +9,7 @@ from antiphon.engine.conversations.destination import UNTITLED
 from antiphon.engine.conversations.title_text import tidy_title
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.commit import Signal
-from antiphon.engine.core.store import Service, Store, command, locked
+from antiphon.engine.core.store import Service, Store, background_command, locked
 from antiphon.engine.core.text import excerpt
 from antiphon.engine.core.workers import Tasks
 from antiphon.models.agents import Agent
@@ -23,6 +23,7 @@ MESSAGE_CHARACTERS = 2_000
 HEAD_START_SECONDS = 0.1
 TIMEOUT_SECONDS = 120
 AT_ONCE = 16
+STARTED_AT_ONCE = 4
 INSTRUCTIONS = (
     "Write a title of at most six words for a conversation that starts with the user's message. "
     "Use the language of that message. Do not answer it. Reply with the title alone."
@@ -58,21 +59,22 @@ class Titles(Service):
             for conversation in await self._lease():
                 self.tasks.start(conversation.id, self._generate(conversation))
 
-    @command
+    @background_command
     async def _lease(self) -> list[Conversation]:
         """Renew the leases of the titles at work here, and take new ones."""
         generating = Conversation.filter(title_source=TitleSource.GENERATING)
+        room = min(AT_ONCE - len(self.tasks), 1 if self.store.lag.is_behind else STARTED_AT_ONCE)
         async with self.store.transaction() as commit:
             now = await self.store.database.clock()
             mine = await locked(generating.filter(id__in=list(self.tasks)), skip_busy=True)
             free = generating.filter(title_lease_until__lt=now).exclude(id__in=list(self.tasks))
-            taken = await locked(free, skip_busy=True).limit(AT_ONCE - len(self.tasks))
+            taken = await locked(free, skip_busy=True).limit(room)
             leased = Conversation.filter(id__in=[conversation.id for conversation in (*mine, *taken)])
             await leased.update(
                 title_lease_until=now + self.settings.lease_seconds + self.settings.poll_seconds
             )
             if len(self.tasks) + len(taken) < AT_ONCE and await free.exists():
-                commit.signals.add(Signal.TITLES)  # Its row was busy, most likely with its own turn.
+                commit.signals.add(Signal.TITLES)  # More wait, or a row was busy with its own turn.
         return taken
 
     async def _generate(self, conversation: Conversation) -> None:
@@ -89,7 +91,7 @@ class Titles(Service):
                 log.warning("No title for conversation %s: %s", conversation.id, type(error).__name__)
         await self._save(conversation.id, title)
 
-    @command
+    @background_command
     async def _save(self, conversation_id: UUID, title: str) -> None:
         async with self.store.transaction() as commit:
             commit.signals.add(Signal.TITLES)

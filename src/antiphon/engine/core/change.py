@@ -94,7 +94,12 @@ class Change:
         return utf16_length(text)
 
     async def close_item(
-        self, item: Item, status: ItemStatus, text: str | None = None, payload: Payload | None = None
+        self,
+        item: Item,
+        status: ItemStatus,
+        text: str | None = None,
+        payload: Payload | None = None,
+        terms: list[str] | None = None,
     ) -> None:
         """Store an open item whole. Without `text`, it keeps what was committed of it."""
         if text is None:
@@ -103,14 +108,14 @@ class Change:
         item.status, item.text = status, text
         if payload:
             payload.put_in(item)
-        await self._save_item(item)
+        await self._save_item(item, terms)
 
-    async def _save_item(self, item: Item) -> None:
+    async def _save_item(self, item: Item, terms: list[str] | None = None) -> None:
         item.sequence = self.next_sequence()
         await item.save()
         self._events.append(events.ItemChanged(item.sequence, copy(item)))
         if item.kind in SEARCHABLE and item.text:
-            await self.index.add(self.conversation, item.id, item.text)
+            await self.index.add(self.conversation, item.id, item.text, terms)
 
     def notify(self, kind: NotificationKind, text: str) -> None:
         conversation = self.conversation

@@ -3,7 +3,7 @@
 import asyncio
 import contextvars
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Hashable
 from contextlib import asynccontextmanager
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -15,8 +15,11 @@ from tortoise.queryset import QuerySet
 from antiphon.engine.core.announcements import Announcer
 from antiphon.engine.core.commit import Commit, Signal
 from antiphon.engine.core.hub import Hub
+from antiphon.engine.core.lag import Lag
+from antiphon.engine.core.line import Lane, Line
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.storage.database import Database, StorageError
+from antiphon.models.accounts import User
 from antiphon.settings.server import Settings
 
 P = ParamSpec("P")
@@ -32,23 +35,26 @@ class Store:
         self.database = database
         self.settings = settings
         self.hub = Hub()
+        self.lag = Lag()
         self.signals: defaultdict[Signal, asyncio.Event] = defaultdict(asyncio.Event)
         self.announcer = Announcer()
         self.fence_listeners: list[Callable[[UUID, int], None]] = []
         self.tally: Counter[tuple[str, str]] = Counter()
         """Counts for the metrics, by name and label."""
         self._context = contextvars.copy_context()
-        self._commands: set[asyncio.Task[Any]] = set()
+        self._commands: dict[asyncio.Task[Any], Hashable] = {}
+        """Each with its party in the line."""
+        self._line = Line(database.writers)
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """A task that inherits no transaction from its maker."""
         return asyncio.create_task(work, context=self._context.copy())
 
-    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
+    async def shielded(self, work: Coroutine[Any, Any, T], party: Hashable = Lane.TURNS) -> T:
         """Run the work to its end even if the caller is cancelled, by a stop or by a client that left."""
         task = self.spawn(work)
-        self._commands.add(task)
-        task.add_done_callback(self._commands.discard)
+        self._commands[task] = party
+        task.add_done_callback(self._commands.pop)
         try:
             await asyncio.wait([task])
         except asyncio.CancelledError:
@@ -63,8 +69,10 @@ class Store:
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Commit]:
-        assert asyncio.current_task() in self._commands, "write from a @command"
+        task = asyncio.current_task()
+        assert task in self._commands, "write from a @command"
         commit = Commit()
+        await self._line.enter(self._commands[task])
         try:
             async with self.database.transaction():
                 yield commit
@@ -78,6 +86,8 @@ class Store:
             for callback in commit.on_end:
                 callback(False)
             raise
+        finally:
+            self._line.leave()
         self.tally.update(commit.tally)
         for conversation_id, fence in commit.fences.items():
             self._fence_moved(conversation_id, fence)
@@ -119,14 +129,30 @@ class Service:
             raise Refusal(Code.LIMIT_REACHED, f"There can be at most {limit:,} {plural}. Remove one first.")
 
 
-def command(
-    method: Callable[Concatenate[S, P], Coroutine[Any, Any, T]],
-) -> Callable[Concatenate[S, P], Coroutine[Any, Any, T]]:
-    """Mark a method that writes. It runs whole, its wake-ups included, and shutdown waits for it."""
+Method = Callable[Concatenate[S, P], Coroutine[Any, Any, T]]
 
+
+def command(method: Method[S, P, T]) -> Method[S, P, T]:
+    """Mark a method that writes. It runs whole, its wake-ups included, and shutdown waits for it.
+
+    If its first argument is a user, it waits for the writer as that user's.
+    """
+    return _command(method, None)
+
+
+def urgent_command(method: Method[S, P, T]) -> Method[S, P, T]:
+    return _command(method, Lane.URGENT)
+
+
+def background_command(method: Method[S, P, T]) -> Method[S, P, T]:
+    return _command(method, Lane.BACKGROUND)
+
+
+def _command(method: Method[S, P, T], lane: Lane | None) -> Method[S, P, T]:
     @wraps(method)
     async def run(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self.store.shielded(method(self, *args, **kwargs))
+        party = lane or (args[0].id if args and isinstance(args[0], User) else Lane.TURNS)
+        return await self.store.shielded(method(self, *args, **kwargs), party)
 
     return run
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TypeVar
 from uuid import UUID
 
@@ -49,3 +50,14 @@ async def read_items(spans: Sequence[Span]) -> list[list[Item]]:
 
 async def read_connections(spans: Sequence[Span]) -> list[list[ConnectionRecord]]:
     return await _read_spans(ConnectionRecord, spans)
+
+
+def size_of(item: Item) -> int:
+    """In characters, roughly."""
+    return len(item.text) + len(str(item.data))
+
+
+def within_budget(items: Sequence[Item], characters: int) -> list[Item]:
+    """As many from the start as fit, and always one."""
+    sizes = accumulate(map(size_of, items))
+    return list(items[: max(1, sum(size <= characters for size in sizes))])

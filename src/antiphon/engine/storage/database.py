@@ -22,6 +22,8 @@ class Database(ABC):
     dialect: str
     is_shared: bool
     """Whether several servers may use it at once."""
+    writers: int
+    """How many transactions it takes at once."""
 
     _reader: BaseDBAsyncClient
 

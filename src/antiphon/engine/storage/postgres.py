@@ -39,6 +39,7 @@ class Postgres(Database):
     def __init__(self, url: str, *, connections: int, lease_seconds: float) -> None:
         self._arguments = connection_arguments(url)
         self._connections = connections
+        self.writers = max(1, connections * 3 // 4)  # The rest are for reads.
         self._lease_seconds = lease_seconds
         self._node = uuid4().hex
 

@@ -19,6 +19,7 @@ READ_SECONDS = 0.002
 TRANSACTION_SECONDS = 0.01
 STEPS_BETWEEN_CHECKS = 1_000
 MOST_ROWS = 1_000
+MOST_INDEXED_CHARACTERS = 20_000
 BUSY_MILLISECONDS = 10_000
 # Never a deletion, which can cascade.
 _ONE_ROW = re.compile(r'INSERT INTO [^(]+\([^)]+\) VALUES|UPDATE .* WHERE "?id"? ?= ?\?\d*( RETURNING \w+)?$')
@@ -88,7 +89,10 @@ class WriteConnection(aiosqlite.Connection):
         return await super().execute_insert(sql, parameters)
 
     async def executemany(self, sql: str, parameters: Sequence[Any]) -> object:  # type: ignore[override]
-        if self._may_hurry() and _writes_one_row(sql) and len(parameters) <= MOST_ROWS:
+        is_long_text = (
+            "search_terms" in sql and sum(len(row[-1]) for row in parameters) > MOST_INDEXED_CHARACTERS
+        )
+        if self._may_hurry() and _writes_one_row(sql) and len(parameters) <= MOST_ROWS and not is_long_text:
             return self._direct.executemany(sql, parameters)
         return await super().executemany(sql, parameters)
 

@@ -1,16 +1,15 @@
 """The full-text index: FTS5 on SQLite, a tsvector on PostgreSQL. Both are given finished terms."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 from uuid import UUID
 
 from antiphon.engine.storage.database import Database
-from antiphon.engine.storage.search_terms import Wanted, index_terms
+from antiphon.engine.storage.search_terms import Wanted, index_terms_in_slices
 from antiphon.models.conversations import Conversation
 from antiphon.models.search import SearchEntry
 
-TERM_BYTES = 900_000  # A tsvector holds 1 MB.
+TERM_BYTES = 1_000_000  # With a space after each. A tsvector holds 1 MB.
 _ENTRIES = (
     "DELETE FROM search_terms WHERE rowid IN (SELECT id FROM search_entry WHERE conversation_id = $1{})"
 )
@@ -46,17 +45,25 @@ class SearchIndex:
         self._database = database
         self._is_postgres = database.dialect == "postgres"
 
-    async def add(self, conversation: Conversation, item_id: UUID | None, text: str) -> None:
+    async def add(
+        self, conversation: Conversation, item_id: UUID | None, text: str, terms: list[str] | None = None
+    ) -> None:
+        """For a long text, work its `terms` out beforehand, so that no other write waits for that."""
         entry = await SearchEntry.create(conversation_id=conversation.id, item_id=item_id)
-        await self._insert([[entry.id, _terms(conversation.owner_id, text)]])
-
-    async def add_all(self, conversation: Conversation, texts: dict[UUID, str]) -> None:
-        """The messages of a conversation that has no entries yet."""
-        await SearchEntry.bulk_create(
-            [SearchEntry(conversation_id=conversation.id, item_id=item) for item in texts]
+        await self._insert(
+            [[entry.id, _joined(conversation.owner_id, terms or await index_terms_in_slices(text))]]
         )
-        entries = await SearchEntry.filter(conversation_id=conversation.id).values_list("id", "item_id")
-        await self._insert([[entry, _terms(conversation.owner_id, texts[item])] for entry, item in entries])
+
+    async def add_all(self, conversation: Conversation, terms: dict[UUID, list[str]]) -> None:
+        """By the id of the item."""
+        await SearchEntry.bulk_create(
+            [SearchEntry(conversation_id=conversation.id, item_id=item) for item in terms]
+        )
+        latest = SearchEntry.filter(conversation_id=conversation.id).order_by("-id").limit(len(terms))
+        entries = await latest.values_list("id", "item_id")
+        await self._insert(
+            [[entry, _joined(conversation.owner_id, terms[item])] for entry, item in reversed(entries)]
+        )
 
     async def _insert(self, rows: list[list[object]]) -> None:
         terms = "array_to_tsvector(string_to_array($2, ' '))" if self._is_postgres else "$2"
@@ -122,7 +129,7 @@ def _owner_term(owner_id: UUID) -> str:
     return f"§{owner_id.hex}"
 
 
-def _terms(owner_id: UUID, text: str) -> str:
-    terms = [_owner_term(owner_id), *index_terms(text)]
-    sizes = accumulate(len(term.encode()) for term in terms)
-    return " ".join(term for term, size in zip(terms, sizes, strict=True) if size < TERM_BYTES)
+def _joined(owner_id: UUID, terms: list[str]) -> str:
+    joined = " ".join([_owner_term(owner_id), *terms])
+    encoded = joined.encode()
+    return joined if len(encoded) <= TERM_BYTES else encoded[:TERM_BYTES].rpartition(b" ")[0].decode()

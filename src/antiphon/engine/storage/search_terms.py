@@ -1,12 +1,16 @@
 """Text to search terms. We do it ourselves so that both databases find the same things, in any script."""
 
+import asyncio
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from operator import add
 from typing import NamedTuple
 
 TERM_CHARACTERS = 64
+SLICE_CHARACTERS = 5_000
+_SLICE = re.compile(rf".{{1,{SLICE_CHARACTERS}}}\w{{0,{2 * TERM_CHARACTERS}}}", re.S)
 # Thai, Lao, Myanmar, Khmer, Hangul, kana and Han: no spaces between words, or particles joined on.
 _UNSPACED = (
     "\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3\u1100-\u11ff\u3005-\u3007\u3041-\u3096\u309d-\u309f"
@@ -55,7 +59,31 @@ def words(plain_text: str, *, is_query: bool = False) -> Iterator[Word]:
 
 
 def index_terms(text: str) -> list[str]:
-    return list(dict.fromkeys(word.term for word in words(plain(text))))
+    """What `words` gives, without the cost of their places or of a word that comes again."""
+    terms: list[str] = []
+    for run, is_unspaced in dict.fromkeys(
+        (run[0], bool(run.lastgroup)) for run in _runs().finditer(plain(text))
+    ):
+        terms += [*map(add, run, run[1:]), run[-1]] if is_unspaced else [word.term for word in words(run)]
+    return list(dict.fromkeys(terms))
+
+
+async def index_terms_in_slices(text: str) -> list[str]:
+    """The same, with pauses in which the event loop serves others."""
+    if len(text) <= SLICE_CHARACTERS:
+        return index_terms(text)
+    terms: dict[str, None] = {}
+    for piece in _SLICE.finditer(text):
+        # With the next character, so that a cut inside an unspaced run loses no pair.
+        terms |= dict.fromkeys(index_terms(text[piece.start() : piece.end() + 1]))
+        await asyncio.sleep(0)
+    return list(terms)
+
+
+def may_hold(text: str, wanted: Sequence["Wanted"]) -> bool:
+    """False only if none of its words can match. It takes a hundredth of the time that finding them does."""
+    folded = text.lower() if text.isascii() else plain(text).casefold().translate(_LIGATURES)
+    return any(term in folded for term, _ in wanted)
 
 
 class Wanted(NamedTuple):

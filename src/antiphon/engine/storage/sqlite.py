@@ -44,6 +44,7 @@ class Readers(SqliteClient):
 class Sqlite(Database):
     dialect = "sqlite"
     is_shared = False
+    writers = 1
 
     def __init__(self, path: Path) -> None:
         self.path = path

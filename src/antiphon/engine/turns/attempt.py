@@ -109,7 +109,7 @@ class Attempt:
         response = self._response = Response(self._claim, self._dependencies.ticker)
         prompt = await prompts.prompt([tool.spec for tool in tools.values()])
         finished = None
-        async with aclosing(model.stream(prompt)) as steps:
+        async with aclosing(model.stream(prompt, append=response.append)) as steps:
             async for step in steps:
                 if isinstance(step, Delta):
                     await response.add_text(step)
@@ -118,6 +118,7 @@ class Attempt:
                 else:
                     finished = step
         assert finished, "a model's stream ends with Finished or raises"
+        response.check(finished)
         return finished
 
     async def _end_step(self, change: Change, finished: Finished, prompts: PromptBuilder) -> list[Item]:

@@ -9,8 +9,8 @@ from collections import Counter
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
-from antiphon.engine.core.apart import ProcessFailed, run_module
 from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.sandbox.apart import ProcessFailed, run_module
 from antiphon.trackers.describe.text import fitted, literal
 
 _PREVIEW_CHARACTERS = 1_500

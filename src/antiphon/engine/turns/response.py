@@ -13,6 +13,7 @@ from antiphon.engine.core.payloads import (
     ToolCallData,
 )
 from antiphon.engine.core.text import storable
+from antiphon.engine.storage.search_terms import index_terms_in_slices
 from antiphon.engine.turns.claim import Claim
 from antiphon.engine.turns.ticker import OpenText, Ticker
 from antiphon.models.transcript import Item, ItemKind, ItemStatus, NoticeKind
@@ -33,6 +34,8 @@ class Response:
         self._step = claim.conversation.item_count
         self._open: OpenText | None = None
         self._ending: PartEnded | None = None
+        self._terms: list[str] | None = None
+        """For the search index, of the part that has ended."""
         self._length = 0
         self.reply = ""
         """The text of the last message that was closed."""
@@ -40,6 +43,14 @@ class Response:
     @property
     def has_started(self) -> bool:
         return self._length > 0
+
+    def append(self, text: str) -> bool:
+        """More of the open part. Text that it does not take goes to `add_text`, which can refuse it."""
+        if not self._open or self._ending or self._length + len(text) > self._claim.limits.reply_characters:
+            return False
+        self._length += len(text)
+        self._open.append(text)
+        return True
 
     async def add_text(self, delta: Delta) -> None:
         self._length += len(delta.text)
@@ -61,12 +72,25 @@ class Response:
     async def end_part(self, ending: PartEnded) -> None:
         if self._open and not self._ending:
             self._ending = ending
+            if not ending.is_reasoning:
+                self._terms = await index_terms_in_slices("".join(self._open.pieces))
         elif ending.provider:
             await self._claim.write(partial(self._add_wordless_part, ending=ending))
 
     async def _add_wordless_part(self, change: Change, ending: PartEnded) -> None:
         await self.close(change)
         await change.add_item(self._payload(ending.is_reasoning, ending.provider))
+
+    def check(self, finished: Finished) -> None:
+        limits, requests = self._claim.limits, finished.tool_requests
+        if len(requests) > limits.tool_calls:
+            raise ModelError(
+                f"The model made {len(requests):,} tool calls at once. The limit is {limits.tool_calls:,}."
+            )
+        if self._length + sum(len(request.arguments) for request in requests) > limits.reply_characters:
+            raise ModelError(
+                f"The model's response passed the limit of {limits.reply_characters:,} characters."
+            )
 
     async def finish(self, change: Change, finished: Finished) -> list[Item]:
         """Returns the tool calls to run."""
@@ -91,14 +115,14 @@ class Response:
 
     async def close(self, change: Change) -> None:
         """Store the open part with all of its text, as INTERRUPTED if it never ended."""
-        text, ending = self._open, self._ending
-        self._open = self._ending = None
+        text, ending, terms = self._open, self._ending, self._terms
+        self._open = self._ending = self._terms = None
         if text is None:
             return
         status = ItemStatus.COMPLETED if ending else ItemStatus.INTERRUPTED
         ending = ending or PartEnded(text.item.kind is ItemKind.REASONING, provider={})
         await change.close_item(
-            text.item, status, text.close(), self._payload(ending.is_reasoning, ending.provider)
+            text.item, status, text.close(), self._payload(ending.is_reasoning, ending.provider), terms
         )
         if not ending.is_reasoning:
             self.reply = text.item.text

@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import random
+import time
+from collections import deque
 from typing import NamedTuple
 from uuid import UUID
 
@@ -11,7 +13,8 @@ from antiphon.engine.conversations import status
 from antiphon.engine.core.announcements import StopRequested
 from antiphon.engine.core.change import Change, TurnUnclaimed, finish_all
 from antiphon.engine.core.commit import Signal
-from antiphon.engine.core.store import Service, Store, command, locked
+from antiphon.engine.core.lag import PROBE_SECONDS
+from antiphon.engine.core.store import Service, Store, background_command, command, locked, urgent_command
 from antiphon.engine.core.workers import Tasks
 from antiphon.engine.turns.attempt import Attempt
 from antiphon.engine.turns.claim import Claim
@@ -24,7 +27,11 @@ log = logging.getLogger(__name__)
 
 SURVIVED_CRASHES = 3
 RENEWAL_TRIES = 5
-CLAIMS_AT_ONCE = 50
+# A turn's start costs as much as several hundred tokens. While others stream, starts are spread out.
+BUSY_TURNS = 10
+STARTS_A_PROBE = 3
+LONGEST_PAUSE_SECONDS = 1
+"""Even a node that is always behind, perhaps for its host app's sake, starts a turn this often."""
 BUSY_ROW_SECONDS = 0.02
 HALT_SECONDS = 0.02
 
@@ -44,6 +51,7 @@ class Runner(Service):
         self.running: dict[UUID, Running] = {}
         """An attempt stays here until its tools are gone, and its conversation's next waits for that."""
         self.left_waiting = 0
+        self._recent_starts: deque[float] = deque(maxlen=STARTS_A_PROBE)
         self.takes_turns = False
         """True from when the server has started until it begins to stop."""
         store.fence_listeners.append(self._cancel_if_stale)
@@ -63,24 +71,40 @@ class Runner(Service):
         """Claim a turn in the transaction that starts it, unless it has to wait for something."""
         change = unclaimed.change
         is_clear = change.is_by_attempt or change.conversation.id not in self.running
-        if not (self.takes_turns and is_clear and not self.left_waiting and await self._take(change)):
+        may_start = self.takes_turns and is_clear and not self.left_waiting and self._affordable_starts()
+        if not (may_start and await self._take(change)):
             change.commit.signals.add(Signal.TURNS)
 
+    def _affordable_starts(self) -> int:
+        """How many turns can start now without slowing those that run."""
+        moment, taken = time.monotonic(), self.limits.running_turns - self._slots.free
+        if taken < BUSY_TURNS:
+            return BUSY_TURNS - taken
+        if self.store.lag.is_behind:
+            return int(moment - self._recent_starts[-1] > LONGEST_PAUSE_SECONDS)
+        return STARTS_A_PROBE - sum(moment - start < PROBE_SECONDS for start in self._recent_starts)
+
     async def start_waiting(self) -> None:
+        if self.left_waiting and not self._affordable_starts():
+            await asyncio.sleep(PROBE_SECONDS / 2)
+            self.store.signals[Signal.TURNS].set()
+            return
         now = await self.store.database.clock()
         unclaimed = Conversation.filter(status=ConversationStatus.RUNNING, lease_until__lt=now)
         waiting = await unclaimed.order_by("last_activity_at").values_list("id", "owner_id")
         waiting = [row for row in waiting if row[0] not in self.running]
-        chosen = self._slots.share(waiting, CLAIMS_AT_ONCE)
+        affordable = self._affordable_starts()
+        chosen = self._slots.share(waiting, affordable)
         self.left_waiting = len(waiting) - len(chosen)
         if chosen:
             claimed = await self._claim(chosen, now)
             if claimed < len(chosen):
                 await asyncio.sleep(BUSY_ROW_SECONDS)
-            if claimed < len(chosen) or claimed == CLAIMS_AT_ONCE:
                 self.store.signals[Signal.TURNS].set()
+        if self.left_waiting and len(chosen) == affordable:
+            self.store.signals[Signal.TURNS].set()
 
-    @command
+    @background_command
     async def _claim(self, conversation_ids: list[UUID], now: float) -> int:
         unclaimed = Conversation.filter(
             id__in=conversation_ids, status=ConversationStatus.RUNNING, lease_until__lt=now
@@ -99,6 +123,7 @@ class Runner(Service):
         turn = await change.latest_turn()
         if not self._slots.take(conversation.owner_id):
             return False
+        self._recent_starts.append(time.monotonic())
 
         def settle(is_committed: bool) -> None:
             if is_committed and turn.is_active:
@@ -153,7 +178,7 @@ class Runner(Service):
             # The ticker locks streaming rows at a fixed interval. A random wait avoids meeting it again.
             await asyncio.sleep(random.uniform(0, self.settings.tick_seconds))
 
-    @command
+    @urgent_command
     async def _renew(self, held: dict[UUID, int]) -> dict[UUID, int]:
         """Returns those whose rows were busy. Also finds claims that were lost without this node hearing."""
         rows = Conversation.filter(id__in=list(held))
@@ -178,7 +203,7 @@ class Runner(Service):
         if claims:
             await self._release({claim.conversation.id: claim.fence for claim in claims})
 
-    @command
+    @urgent_command
     async def _release(self, held: dict[UUID, int]) -> None:
         async with self.store.transaction() as commit:
             rows = await locked(Conversation.filter(id__in=list(held)))

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from antiphon.engine.core.commit import Commit
 from antiphon.engine.core.events import Batch, Event, TextAppended
-from antiphon.engine.core.store import Service, Store, command
+from antiphon.engine.core.store import Service, Store, urgent_command
 from antiphon.engine.core.text import storable, utf16_length
 from antiphon.engine.core.workers import log_failure
 from antiphon.engine.storage.streaming import NewChunk, add_chunks, lock_free_conversations
@@ -81,7 +81,7 @@ class Ticker(Service):
             if not self._waiting:
                 self._has_text.clear()
 
-    @command
+    @urgent_command
     async def _commit(self) -> None:
         if not self._waiting:
             return

@@ -8,7 +8,7 @@ from uuid import UUID
 from antiphon.engine.accounts.users import digest
 from antiphon.engine.conversations.attachments import Attachments
 from antiphon.engine.core.refusal import Code, Refusal
-from antiphon.engine.core.store import Service, Store, command
+from antiphon.engine.core.store import Service, Store, background_command
 from antiphon.engine.core.workers import Tasks
 from antiphon.engine.integrations.automations.firing import FIRINGS_A_MINUTE, Occasion, locking_automation
 from antiphon.engine.integrations.automations.listeners import PROJECT_LEFT, lost_project, pause
@@ -70,7 +70,7 @@ class Scheduler(Service):
             if automation and automation.watch:
                 await self._look(automation, automation.watch)
 
-    @command
+    @background_command
     async def _take(self, seen: Automation, clock: float) -> Automation | None:
         async with locking_automation(self.store, seen.id, seen.owner_id) as held:
             automation = held.automation
@@ -115,7 +115,7 @@ class Scheduler(Service):
         attached = await self._attachments.prepare(owner, [{"run_id": run_id}]) if may_fire else []
         return Occasion(finding.key, finding.cause, values, attached)
 
-    @command
+    @background_command
     async def _report(
         self, seen: Automation, watch: dict[str, Any] | None, occasions: list[Occasion], problem: str | None
     ) -> None:

@@ -10,7 +10,7 @@ from tortoise.expressions import Q
 
 from antiphon.engine.core.commit import Signal
 from antiphon.engine.core.ids import public_id
-from antiphon.engine.core.store import Service, Store, command, locked
+from antiphon.engine.core.store import Service, Store, background_command, locked
 from antiphon.engine.core.workers import Tasks
 from antiphon.engine.integrations.webhooks.sending import Sender, Undeliverable
 from antiphon.models.base import now
@@ -49,7 +49,7 @@ class Deliveries(Service):
         for delivery in await self._lease(chosen, clock) if chosen else ():
             self.tasks.start((delivery.webhook_id, delivery.id), self._deliver(delivery))
 
-    @command
+    @background_command
     async def _lease(self, delivery_ids: list[UUID], clock: float) -> list[Delivery]:
         """If this node dies while sending, they fall due again."""
         async with self.store.transaction():
@@ -105,7 +105,7 @@ class Deliveries(Service):
             {"type": "notification.raised", "timestamp": notification.created_at.isoformat(), "data": data}
         ).encode()
 
-    @command
+    @background_command
     async def _record(self, delivery: Delivery, status: int | None, error: str | None) -> None:
         waits = self.settings.webhook.retry_seconds[delivery.attempts :]
         outcome = DeliveryStatus.FAILED if error else DeliveryStatus.DELIVERED

@@ -11,7 +11,7 @@ from tortoise.queryset import QuerySet
 
 from antiphon.engine.accounts import access
 from antiphon.engine.core.refusal import Code, Refusal, not_found
-from antiphon.engine.core.store import Service, Store, command
+from antiphon.engine.core.store import Service, Store, background_command, command
 from antiphon.engine.projects.tracking.builtin import stored_key
 from antiphon.engine.projects.tracking.ids import Reference
 from antiphon.engine.projects.tracking.plans.evaluations import plan_evaluations
@@ -37,7 +37,7 @@ class Recording(Service):
         self._sources = sources or Sources(store)
         self._started_at = now()
 
-    @command
+    @background_command
     async def record(
         self, user: User, project_id: UUID, records: Iterable[Record], *, run: str | None = None
     ) -> None:
@@ -60,7 +60,7 @@ class Recording(Service):
         await self._commit_import(plan, versions)
         return plan
 
-    @command
+    @background_command
     async def _commit_import(self, plan: Plan, versions: Versions) -> None:
         async with self._writing(plan.project_id):
             if changed := versions ^ await plan.versions():
@@ -107,7 +107,7 @@ class Recording(Service):
         while row := await rows.only("id", "project_id").first():
             await self._rewrite_some(row.project_id, rows, record_for)
 
-    @command
+    @background_command
     async def _rewrite_some(
         self, project_id: UUID, rows: QuerySet[Any], record_for: Callable[[Any], Record]
     ) -> None:

@@ -1,0 +1,83 @@
+"""Many streams on one node, and what another user meets meanwhile."""
+
+import asyncio
+import time
+
+from benchmarks.speed.floor import Floor
+from benchmarks.speed.measures import RATE, load, percentile
+from benchmarks.speed.ours import CREATE, STOP, Ours
+from tests.providers.driving import PROVIDERS
+from tests.support.postgres import Cluster
+
+STARTS_A_SECOND = 25
+TOGETHER_SECONDS = 8
+RENAME = """mutation ($id: ID!, $title: String!) {
+    renameConversation(input: { conversationId: $id, title: $title }) { userErrors { message } }
+}"""
+ASK = """mutation ($id: ID!, $text: String!) {
+    sendMessage(input: { conversationId: $id, text: $text }) { message { turn { id } } }
+}"""
+
+
+async def beside(ours, work):
+    """The work's result, and the p95 of another user's writes and of their stops while it runs."""
+    conversation = (await ours.query(CREATE, ours.other_user))["createConversation"]["conversation"]["id"]
+    writes, stops, task = [], [], asyncio.create_task(work)
+
+    async def timed(times, query, **variables):
+        await asyncio.sleep(0.037)  # Out of step with the tick.
+        started = time.perf_counter()
+        answer = await ours.query(query, ours.other_user, **variables)
+        times.append(time.perf_counter() - started)
+        return answer
+
+    while not task.done():
+        for _ in range(4):
+            await timed(writes, RENAME, id=conversation, title=str(len(writes)))
+        sent = await timed(writes, ASK, id=conversation, text=ours.model.script(1_000).prompt)
+        await timed(stops, STOP, id=sent["sendMessage"]["message"]["turn"]["id"])
+    return await task, percentile(writes, 95), percentile(stops, 95)
+
+
+async def one(report, name, ours, streams, floor, *, has_goals=True):
+    """All the streams are open together for a while. The bystander's work counts in the CPU too."""
+    ramp = streams // STARTS_A_SECOND
+    async with ours:
+        await load(ours, streams=5, tokens=10)
+        found, write, stop = await beside(ours, load(ours, streams, (ramp + TOGETHER_SECONDS) * RATE, ramp))
+    goal = 1 if has_goals else None
+    print(f"{streams} streams, {name}")
+    report.compare("  A token's delay, p99", "ms", found.p99_delay, limit=(0.3, goal))
+    report.compare("  CPU a token", "µs", found.cpu_a_token, floor=(floor, goal and 0.6))
+    report.compare("  Another user's write, p95", "ms", write, limit=(0.25, 1))
+    report.compare("  Another user's stop, p95", "ms", stop, limit=(0.25, 1))
+
+
+async def floor_cost(model):
+    async with Floor(model) as floor:
+        return (await load(floor)).cpu_a_token
+
+
+async def streams(model, report, peers):
+    floor = await floor_cost(model)
+    for provider in PROVIDERS:
+        await one(report, provider, Ours(model, provider=provider), 200, floor)
+    await one(report, "compatible", Ours(model), 500, floor, has_goals=False)
+
+
+async def burst(model, report, peers):
+    async with Ours(model) as ours:
+        await load(ours, streams=5, tokens=10)
+        found, write, stop = await beside(ours, load(ours, 100, 100, ramp_seconds=0))
+    print("100 turns that start at once")
+    report.compare("  A token's delay, p99", "ms", found.p99_delay)
+    report.compare("  Another user's write, p95", "ms", write, limit=(0.25, 1))
+    report.compare("  Another user's stop, p95", "ms", stop, limit=(0.25, 1))
+
+
+async def workers(model, report, peers):
+    floor = await floor_cost(model)
+    with Cluster(is_durable=True) as cluster:
+        for count in 1, 2:
+            ours = Ours(model, await asyncio.to_thread(cluster.create), workers=count)
+            await one(report, f"PostgreSQL, --workers {count}", ours, 200, floor, has_goals=count == 1)
