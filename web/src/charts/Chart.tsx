@@ -10,7 +10,11 @@ import type { Series } from "./geometry";
 import { useRunHighlight } from "./highlight";
 import { Plot, type PlotProps } from "./Plot";
 
-export function Chart({ actions, ...plot }: PlotProps & { actions?: ReactNode }) {
+export function Chart({
+  actions,
+  children,
+  ...plot
+}: PlotProps & { actions?: ReactNode; children?: ReactNode }) {
   const [isFull, setFull] = useState(false);
   const { title } = plot.chart;
   return (
@@ -20,6 +24,7 @@ export function Chart({ actions, ...plot }: PlotProps & { actions?: ReactNode })
         {actions}
         <IconButton icon={Maximize2} label="Full screen" onClick={() => setFull(true)} />
       </figcaption>
+      {children}
       <Drawing {...plot} />
       {isFull &&
         createPortal(
@@ -62,7 +67,7 @@ function Key({ series, colour, showsLast }: { series: Series; colour?: string; s
   return (
     <span tabIndex={0} {...useRunHighlight(series.runId)}>
       <span className="swatch" style={{ color: colour }} />
-      <span className="clipped">{series.label}</span>
+      <span>{series.label}</span>
       {showsLast && <small title="Last value">{formatNumber(series.values.at(-1))}</small>}
     </span>
   );

@@ -1,6 +1,7 @@
 import { type PointerEvent, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { useLayout, useSession } from "../state/context";
 import { formatNumber } from "../ui/format";
+import { snapToSteps } from "./axis";
 import { type ChartData, layOut, MARGIN, type Point } from "./geometry";
 import { pathOf, spreadPathOf } from "./paths";
 
@@ -51,7 +52,8 @@ export function Plot({
 
   function onUp() {
     const [first = 0, last = 0] = drag?.toSorted((a, b) => a - b) ?? [];
-    if (last - first > 8) onRange?.(Math.floor(drawing.stepAt(first)), Math.ceil(drawing.stepAt(last)));
+    const range = last - first > 8 && snapToSteps(drawing.steps, drawing.stepAt(first), drawing.stepAt(last));
+    if (range) onRange?.(...range);
     setDrag(undefined);
   }
 
@@ -59,11 +61,13 @@ export function Plot({
     <div
       ref={frame}
       className="plot"
+      data-zoomable={!!onRange}
       onPointerMove={onMove}
       onPointerLeave={() => point(undefined)}
       onPointerUp={onUp}
-      onPointerDown={({ pointerType, pointerId, currentTarget, nativeEvent: { offsetX } }) => {
-        if (!onRange || pointerType !== "mouse") return;
+      onPointerCancel={() => setDrag(undefined)}
+      onPointerDown={({ button, pointerId, currentTarget, nativeEvent: { offsetX } }) => {
+        if (!onRange || button !== 0) return;
         currentTarget.setPointerCapture(pointerId);
         setNear(undefined);
         setDrag([offsetX, offsetX]);
@@ -77,15 +81,15 @@ export function Plot({
       >
         {drawing.yTicks.map(({ at, label }) => (
           <g key={at}>
-            <line x1={MARGIN.left} x2={width - MARGIN.right} y1={at} y2={at} />
-            <text x={MARGIN.left - 8} y={at + 4} textAnchor="end">
+            <line x1={drawing.left} x2={width - MARGIN.right} y1={at} y2={at} />
+            <text x={drawing.left - 8} y={at + 4} textAnchor="end">
               {label}
             </text>
           </g>
         ))}
         {drawing.xTicks.map(({ at, label }) => (
           <text key={at} x={at} y={height - 7} textAnchor="middle">
-            {label.length * 6 > drawing.band ? `${label.slice(0, drawing.band / 7)}…` : label}
+            {label}
           </text>
         ))}
         {paths.map(({ marks }, index) => (
@@ -121,7 +125,7 @@ export function Plot({
         >
           <strong>{formatNumber(near.value)}</strong>
           {near.spread && ` ± ${formatNumber(near.spread.size)}`} at {near.where}
-          <small className="clipped">{near.label ?? chart.series[near.series]?.label}</small>
+          <small>{near.label ?? chart.series[near.series]?.label}</small>
         </div>
       )}
     </div>

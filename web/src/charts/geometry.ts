@@ -1,5 +1,6 @@
 import type { ItemOf } from "../state/thread";
 import { formatNumber } from "../ui/format";
+import { axis } from "./axis";
 
 type Chart = ItemOf<"Chart">;
 type WholeSeries = Chart["series"][number];
@@ -28,6 +29,9 @@ export interface Point {
 
 export const MARGIN = { top: 10, right: 14, bottom: 26, left: 50 };
 
+/** About how wide a character of an axis's label is. */
+const CHARACTER_WIDTH = 6.8;
+
 /** The room that keeps the outermost dots off the axes. */
 const DOT_INSET = 10;
 
@@ -47,14 +51,19 @@ export function layOut(chart: ChartData, width: number, height: number) {
     }),
   );
   const heights = (isBar ? [0, ...values] : values).filter(isDrawn);
-  const y = axis(heights, floor - inset, MARGIN.top, 45, chart.isLogScale);
+  const y = axis(heights, floor - inset, MARGIN.top, { tickGap: 45, isLog: chart.isLogScale });
+  const left = Math.max(MARGIN.left, ...y.ticks.map(({ label }) => label.length * CHARACTER_WIDTH + 16));
   const steps = chart.series.flatMap((series) => series.steps);
-  const x = axis(steps, MARGIN.left + inset, width - MARGIN.right - inset, 90, chart.isLogX);
+  const x = axis(steps, left + inset, width - MARGIN.right - inset, {
+    tickGap: 90,
+    isLog: chart.isLogX,
+    isWhole: steps.every(Number.isInteger),
+  });
 
   const hasCategories = isBar || chart.categories.length > 0;
-  const band = (width - MARGIN.left - MARGIN.right) / chart.categories.length;
+  const band = (width - left - MARGIN.right) / chart.categories.length;
   const barWidth = Math.min(isBar ? 48 : 12, (band * 0.8) / chart.series.length);
-  const centre = (category: number) => MARGIN.left + band * (category + 0.5);
+  const centre = (category: number) => left + band * (category + 0.5);
 
   const inCategory = (category: number, series: number) => ({
     x: centre(category) + barWidth * (series - (chart.series.length - 1) / 2),
@@ -89,45 +98,28 @@ export function layOut(chart: ChartData, width: number, height: number) {
     }),
   );
   const xTicks = hasCategories
-    ? chart.categories.map((label, index) => ({ at: centre(index), label }))
-    : x.ticks;
+    ? chart.categories.map((name, index) => ({ at: centre(index), label: shortened(name, band) }))
+    : withRoom(x.ticks, width);
   const zero = chart.isLogScale ? floor : y.place(0);
-  return { points, xTicks, yTicks: y.ticks, band, barWidth, zero, stepAt: x.valueAt };
+  return { points, xTicks, yTicks: y.ticks, left, steps, barWidth, zero, stepAt: x.valueAt };
 }
 
-function axis(values: number[], start: number, end: number, tickGap: number, isLog: boolean) {
-  const warp = isLog ? Math.log10 : (value: number) => value;
-  let low = values.reduce((least, value) => Math.min(least, warp(value)), Infinity);
-  let high = values.reduce((most, value) => Math.max(most, warp(value)), -Infinity);
-  if (!values.length) [low, high] = [0, 1];
-  if (low === high) [low, high] = [low - (Math.abs(low) / 10 || 1), high + (Math.abs(high) / 10 || 1)];
-  const place = (value: number) => start + ((warp(value) - low) / (high - low)) * (end - start);
-
-  const count = Math.max(4, Math.abs(end - start) / tickGap); // Fewer can round down to a lone tick.
-  const decades = roundValues(low, high, count).filter(Number.isInteger);
-  const logTicks = () =>
-    decades.length > 1 ? decades.map((power) => 10 ** power) : roundValues(10 ** low, 10 ** high, count);
-  return {
-    place,
-    valueAt: (at: number) => low + ((at - start) / (end - start)) * (high - low),
-    ticks: (isLog ? logTicks() : roundValues(low, high, count)).map((value) => ({
-      at: place(value),
-      label: tickLabel(value),
-    })),
-  };
+/** The middle is left out, because the names of a sweep's runs often differ only at their end. */
+function shortened(name: string, width: number): string {
+  const letters = [...name];
+  const room = Math.max(2, Math.floor(width / CHARACTER_WIDTH));
+  if (letters.length <= room) return name;
+  const tail = Math.ceil((room - 1) / 2);
+  return [...letters.slice(0, room - 1 - tail), "…", ...letters.slice(-tail)].join("");
 }
 
-/** About `count` multiples of 1, 2 or 5 times a power of ten. */
-function roundValues(low: number, high: number, count: number): number[] {
-  const rough = (high - low) / count;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * ([1, 2, 5].find((factor) => factor * 1.4 >= rough / power) ?? 10);
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
-}
-
-function tickLabel(value: number): string {
-  const size = Math.abs(value);
-  if (size && (size < 1e-3 || size >= 1e15)) return Number(value.toPrecision(3)).toExponential();
-  return value.toLocaleString(undefined, { notation: "compact", maximumSignificantDigits: 5 });
+/** Leaves out each label that would run into the one before it, or off the drawing. */
+function withRoom(ticks: { at: number; label: string }[], width: number) {
+  let taken = 0;
+  return ticks.filter(({ at, label }) => {
+    const half = (label.length * CHARACTER_WIDTH) / 2;
+    if (at - half < taken || at + half > width + 4) return false;
+    taken = at + half + 4;
+    return true;
+  });
 }
