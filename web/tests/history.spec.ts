@@ -1,6 +1,9 @@
 import { expect, test } from "./support/fixtures";
 
-test("it starts collapsed, groups by date, and filters by project and archive", async ({ app, page }) => {
+test("it starts collapsed, stays open over a reload, groups by date, and filters by project and archive", async ({
+  app,
+  page,
+}) => {
   await app.open();
   await expect(app.history).toBeHidden();
   await app.button(/^Show history/).click();
@@ -15,6 +18,7 @@ test("it starts collapsed, groups by date, and filters by project and archive", 
   await expect(app.history.getByRole("region", { name: "Automations" })).toContainText("Weekly loss chart");
   await app.expectAccessible();
 
+  await page.reload();
   await page.getByLabel("Show project").selectOption("Image classifier");
   await expect(app.history.getByRole("link")).toHaveText(["Why the loss spiked", "Choosing a batch size"]);
   await page.getByLabel("Show project").selectOption("All conversations");
@@ -44,6 +48,11 @@ test("a row is renamed, pinned, moved, linked, archived and deleted", async ({ a
   await expect(row).toHaveText("Plan the trip");
   await choose("Rename");
   await page.getByRole("textbox", { name: "Title" }).fill("x".repeat(300));
+  // Archiving it elsewhere would take the row away from under the typing.
+  await server.mutate("archiveConversation", { conversationId: id });
+  await expect(page.locator("main header")).toContainText("Archived");
+  await server.mutate("unarchiveConversation", { conversationId: id });
+  await expect(page.locator("main header")).not.toContainText("Archived");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("alert")).toContainText("255");
   await page.getByRole("textbox", { name: "Title" }).fill("<b>Lisbon</b>");
@@ -53,6 +62,7 @@ test("a row is renamed, pinned, moved, linked, archived and deleted", async ({ a
 
   await app.button("Pin", row).click();
   await expect(app.history.getByRole("region", { name: "Pinned" })).toContainText("Lisbon");
+  await expect(app.button("Unpin", row)).toBeFocused();
   await choose("Move to project");
   await page.getByRole("dialog").getByRole("combobox").selectOption("Image classifier");
   await app.button("Move").click();
@@ -72,6 +82,7 @@ test("a row is renamed, pinned, moved, linked, archived and deleted", async ({ a
   await app.button("Delete").click();
   await expect(row).toBeHidden();
   await expect(page).toHaveURL(`${server.url}/`);
+  await expect(page.locator(":focus")).toBeVisible();
   expect(await server.conversation(id, "id")).toBeNull();
 });
 
@@ -97,4 +108,27 @@ test("a search result opens at its message, however far back", async ({ app, pag
   await expect(app.history.locator("mark")).toContainText(["Tell", "note", "13"]);
   await app.history.getByRole("link", { name: "A long transcript" }).click();
   await expect(app.transcript.getByText("Tell me note 13.")).toBeInViewport();
+});
+
+test("search results recover from a failure, follow changes, and show no Markdown", async ({
+  app,
+  page,
+  server,
+}) => {
+  await app.open();
+  const id = await server.send("think");
+  await expect(app.toasts).toContainText("17 × 24 = 408.");
+  await page.route("**/graphql", (route) =>
+    route.request().postData()?.includes("query Search") ? route.abort() : route.continue(),
+  );
+  await page.keyboard.press("Control+k");
+  await page.getByRole("searchbox").fill("408");
+  await expect(app.history.getByRole("alert")).toContainText("cannot be reached");
+  await page.unrouteAll();
+  const hit = app.history.getByRole("link", { name: "Reasoning step by step" });
+  await expect(hit.locator("small")).toHaveText("17 × 24 = 408.");
+  await server.mutate("archiveConversation", { conversationId: id });
+  await expect(hit).toContainText("Archived");
+  await server.delete(id);
+  await expect(hit).toBeHidden();
 });

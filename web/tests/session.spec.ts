@@ -6,11 +6,13 @@ test("a link signs in and leaves no token in the address; the form checks a toke
   server,
 }) => {
   await app.open();
+  await expect(page).toHaveTitle("(1) Antiphon");
   expect(page.url()).toBe(`${server.url}/`);
   expect(await page.evaluate(() => localStorage.getItem("antiphon.token"))).toBe(server.token);
 
   await page.keyboard.press("Control+,");
   await app.button("Sign out").click();
+  await expect(page).toHaveTitle("Antiphon");
   await page.getByLabel("Token").fill("wrong");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("alert")).toHaveText("The server does not accept that token.");
@@ -82,5 +84,11 @@ test.describe("on a phone, in the dark", () => {
       expect(await part.evaluate((element) => element.scrollWidth)).toBeLessThanOrEqual(360);
     await expect(page.locator("body")).toHaveCSS("background-color", "rgb(23, 24, 28)");
     await app.expectAccessible();
+
+    await app.button(/^Show history/).tap();
+    await app.button(/Weekly loss chart/).tap();
+    await app.button("Run now").tap();
+    await expect(app.sent).toContainText(/chart/i);
+    await expect(app.history).toBeHidden();
   });
 });

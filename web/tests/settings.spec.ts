@@ -12,6 +12,12 @@ test("the theme is kept, and an agent is made, used and retired", async ({ app, 
   await page.getByLabel("Name", { exact: true }).fill("Reviewer");
   await page.getByLabel("ask_user").uncheck();
   await app.expectAccessible();
+  for (const leave of [() => page.keyboard.press("Escape"), () => app.showTab("General")]) {
+    await leave();
+    await expect(app.button("Keep editing")).toBeFocused();
+    await page.keyboard.press("Escape");
+    await expect(app.button("Keep editing")).toBeHidden();
+  }
   await app.button("Save").click();
   await expect(app.button("Retire Reviewer")).toBeVisible();
 
@@ -69,6 +75,7 @@ test("a project gets context, a member and a memory, and is deleted", async ({ a
 test("an automation is checked, keeps its secret through an edit, runs, and is deleted", async ({
   app,
   page,
+  server,
 }) => {
   await app.showTab("Automations");
   await app.button("New automation").click();
@@ -90,9 +97,11 @@ test("an automation is checked, keeps its secret through an edit, runs, and is d
   const row = page.getByRole("listitem").filter({ hasText: "Deploys" });
   await app.button("Pause", row).click();
   await app.button("Resume", row).click();
-  await app.button("Run now", row).click();
+  const before = await server.conversationIds();
+  await app.button("Run now", row).dblclick();
   await expect(app.sent).toContainText("Hello from Deploys");
   await expect(app.button("Good reply")).toBeVisible();
+  expect(await server.conversationIds()).toHaveLength(before.length + 1);
   await expect(await page.request.post(url, { headers: { Authorization: `Bearer ${secret}` } })).toBeOK();
 
   await page.keyboard.press("Control+,");
@@ -100,4 +109,27 @@ test("an automation is checked, keeps its secret through an edit, runs, and is d
   await app.button("Delete Deploys").click();
   await app.button("Delete").click();
   await expect(row).toBeHidden();
+});
+
+test("saving leaves someone else's newer edit alone, or shows it first", async ({ app, page, project }) => {
+  await app.showTab("Projects");
+  await app.button(/^speech/).click();
+  await page.getByLabel("Name", { exact: true }).fill("voices");
+  await project.mutate("updateProject", { context: "Their context." });
+  await app.button("Save").click();
+  await app.button(/^voices/).click();
+  await expect(page.getByLabel("Context")).toHaveValue("Their context.");
+
+  await page.getByLabel("Context").fill("My context.");
+  await project.mutate("updateProject", { name: "accents", context: "Their second thought." });
+  await app.button("Save").click();
+  await expect(page.getByRole("region", { name: "Their version" })).toContainText("Their second thought.");
+  await app.button("Save mine over theirs").click();
+  await app.button(/^accents/).click();
+  await expect(page.getByLabel("Context")).toHaveValue("My context.");
+
+  await page.getByLabel("Context").fill("Never saved");
+  await app.button("Close").click();
+  await app.button("Discard").click();
+  await expect(page.getByRole("dialog")).toHaveCount(0);
 });

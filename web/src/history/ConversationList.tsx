@@ -1,21 +1,26 @@
 import { Archive, MessagesSquare } from "lucide-react";
+import { useState } from "react";
 import { useStore } from "zustand";
 import { useSession, useThread } from "../state/context";
 import { type Filter, filterKey, listed } from "../state/inbox";
 import { Empty } from "../ui/Empty";
 import { More } from "../ui/More";
 import { Row } from "./Row";
+import { StillnessContext } from "./stillness";
 
 export function ConversationList(filter: Filter) {
   const { inbox } = useSession();
   const openId = useThread().id;
   const { conversations, pages } = useStore(inbox.store);
   const page = pages[filterKey(filter)];
-  const rows = listed(conversations, filter);
+  const [isStill, setStill] = useState(false);
+  const [shown, setShown] = useState(conversations);
+  if (!isStill && shown !== conversations) setShown(conversations);
+  const rows = listed(shown, filter);
   const groups = Map.groupBy(rows, ({ historyGroup }) => (filter.archived ? "Archived" : historyGroup.label));
 
   return (
-    <>
+    <StillnessContext value={setStill}>
       {[...groups].map(([label, members]) => (
         <section key={label} aria-label={label}>
           <h2>{label}</h2>
@@ -33,6 +38,6 @@ export function ConversationList(filter: Filter) {
       ) : (
         <Empty icon={MessagesSquare}>Your conversations will be listed here.</Empty>
       )}
-    </>
+    </StillnessContext>
   );
 }

@@ -28,6 +28,7 @@ import { Dialog } from "../ui/Dialog";
 import { Field, Form } from "../ui/Form";
 import { Menu, MenuItem } from "../ui/Menu";
 import { chatPath, ROOT } from "../shell/paths";
+import { useStillRows } from "./stillness";
 
 type Subject = Pick<ListedFragment, "id" | "title" | "url" | "isPinned" | "isArchived" | "project">;
 
@@ -104,6 +105,7 @@ export function ConversationMenu({
 
 function MoveDialog({ conversation, onClose }: { conversation: Subject; onClose: () => void }) {
   const session = useSession();
+  useStillRows();
   const move = (projectId: string | null) =>
     session.mutate(MoveDocument, { conversationId: conversation.id, projectId });
   return (

@@ -5,6 +5,7 @@ import { Link } from "wouter";
 import { type ListedFragment, PinDocument, UnpinDocument } from "../generated/graphql";
 import { useSession } from "../state/context";
 import { IconButton } from "../ui/IconButton";
+import { useOnce } from "../ui/once";
 import { ConversationMenu } from "./ConversationMenu";
 import { Title, TitleInput } from "./Title";
 import { chatPath } from "../shell/paths";
@@ -20,6 +21,9 @@ export const Row = memo(function Row({
   const link = useRef<HTMLAnchorElement>(null);
   const [isRenaming, setRenaming] = useState(false);
   const { id, isPinned, isUnread, status } = conversation;
+  const togglePin = useOnce(() =>
+    session.act(isPinned ? UnpinDocument : PinDocument, { conversationId: id }),
+  );
 
   function endRenaming(wantsFocus: boolean) {
     flushSync(() => setRenaming(false));
@@ -33,7 +37,7 @@ export const Row = memo(function Row({
       </li>
     );
   return (
-    <li className="row" data-unread={isUnread}>
+    <li className="row" data-key={id} data-unread={isUnread}>
       <Link
         ref={link}
         href={chatPath(id)}
@@ -47,11 +51,7 @@ export const Row = memo(function Row({
         {isUnread && <span className="dot" role="img" aria-label="Unread" />}
       </Link>
       <span className="controls">
-        <IconButton
-          icon={isPinned ? PinOff : Pin}
-          label={isPinned ? "Unpin" : "Pin"}
-          onClick={() => session.act(isPinned ? UnpinDocument : PinDocument, { conversationId: id })}
-        />
+        <IconButton icon={isPinned ? PinOff : Pin} label={isPinned ? "Unpin" : "Pin"} onClick={togglePin} />
         <ConversationMenu conversation={conversation} onRename={() => setRenaming(true)} />
       </span>
     </li>

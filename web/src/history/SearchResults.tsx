@@ -1,55 +1,70 @@
-import { useQuery } from "@apollo/client/react";
 import { SearchX } from "lucide-react";
 import { Fragment } from "react";
 import { Link } from "wouter";
+import { useStore } from "zustand";
 import { SearchDocument } from "../generated/graphql";
+import { chatPath } from "../shell/paths";
+import { useSession } from "../state/context";
 import { Empty } from "../ui/Empty";
 import { Problem } from "../ui/Form";
-import { NextPage } from "../ui/More";
-import { chatPath } from "../shell/paths";
+import { More } from "../ui/More";
+import { type Range, withoutMarkdown } from "../ui/plain";
+import { pagesOf, usePages } from "../workspace/lists";
+
+const AT_A_TIME = 20;
 
 export function SearchResults(variables: { query: string; projectId: string | null }) {
-  const { data, previousData, error, fetchMore } = useQuery(SearchDocument, {
-    variables,
-    fetchPolicy: "network-only",
+  const { api, inbox } = useSession();
+  // Any change to a conversation, or its deletion, can change the hits.
+  const changes = useStore(inbox.store, ({ conversations }) =>
+    Object.values(conversations)
+      .map((each) => each?.sequence)
+      .join(),
+  );
+  const { list, error, more } = usePages(changes, variables, pagesOf(api, SearchDocument, variables), {
+    atATime: AT_A_TIME,
+    keyOf: ({ conversation }) => conversation.id,
   });
-  const hits = (data ?? previousData)?.searchConversations;
   if (error) return <Problem error={error} />;
-  if (hits?.nodes.length === 0) return <Empty icon={SearchX}>No conversation matches.</Empty>;
+  if (list?.nodes.length === 0) return <Empty icon={SearchX}>No conversation matches.</Empty>;
   return (
     <>
       <ul aria-label="Search results">
-        {hits?.nodes.map(({ conversation, item, snippet, highlights }) => (
-          <li key={conversation.id} className="row hit">
-            <Link href={`${chatPath(conversation.id)}${item ? `?at=${item.position}` : ""}`}>
-              <span className="title clipped">
-                {item ? conversation.title : <Marked text={snippet} ranges={highlights} />}
-              </span>
-              {conversation.isArchived && <span className="badge">Archived</span>}
-              {item && (
-                <small>
-                  <Marked text={snippet} ranges={highlights} />
-                </small>
-              )}
-            </Link>
-          </li>
-        ))}
+        {list?.nodes.map(({ conversation, item, snippet, highlights }) => {
+          const excerpt =
+            item?.__typename === "AgentMessage"
+              ? withoutMarkdown(snippet, highlights)
+              : { text: snippet, marked: highlights };
+          return (
+            <li key={conversation.id} className="row hit">
+              <Link href={`${chatPath(conversation.id)}${item ? `?at=${item.position}` : ""}`}>
+                <span className="title clipped">{item ? conversation.title : <Marked {...excerpt} />}</span>
+                {conversation.isArchived && <span className="badge">Archived</span>}
+                {item && (
+                  <small>
+                    <Marked {...excerpt} />
+                  </small>
+                )}
+              </Link>
+            </li>
+          );
+        })}
       </ul>
-      <NextPage of={data?.searchConversations} fetchMore={fetchMore} />
+      {more && <More {...more} />}
     </>
   );
 }
 
-function Marked({ text, ranges }: { text: string; ranges: { start: number; end: number }[] }) {
+function Marked({ text, marked }: { text: string; marked: Range[] }) {
   return (
     <>
-      {ranges.map(({ start, end }, index) => (
+      {marked.map(({ start, end }, index) => (
         <Fragment key={start}>
-          {text.slice(ranges[index - 1]?.end ?? 0, start)}
+          {text.slice(marked[index - 1]?.end ?? 0, start)}
           <mark>{text.slice(start, end)}</mark>
         </Fragment>
       ))}
-      {text.slice(ranges.at(-1)?.end ?? 0)}
+      {text.slice(marked.at(-1)?.end ?? 0)}
     </>
   );
 }

@@ -1,12 +1,12 @@
 import "./history.css";
 import { Archive, PanelLeftClose, Search, Settings, SquarePen } from "lucide-react";
-import { type MouseEvent, useState } from "react";
+import { useState } from "react";
 import { useStore } from "zustand";
 import { ProjectSelect } from "../shell/choices";
 import icon from "../shell/icon.svg";
 import { newChat, toggleSidebar } from "../shell/shortcuts";
 import { useLayout, useSession } from "../state/context";
-import { useIsNarrow, useSettled } from "../ui/hooks";
+import { useSettled } from "../ui/hooks";
 import { IconButton } from "../ui/IconButton";
 import { isComposing, moveFocus } from "../ui/keys";
 import { AutomationList } from "./AutomationList";
@@ -21,18 +21,11 @@ export function Sidebar() {
   const [archived, setArchived] = useState(false);
   const [typed, setTyped] = useState("");
   const query = useSettled(typed.trim(), typed ? 150 : 0);
-  const isNarrow = useIsNarrow();
-
-  function uncoverChat(event: MouseEvent) {
-    if (isNarrow && (event.target as Element).closest("a, .new-chat"))
-      layout.setState({ isSidebarOpen: false });
-  }
 
   return (
     <nav
       className="sidebar"
       aria-label="History"
-      onClick={uncoverChat}
       onKeyDown={(event) => {
         if (isComposing(event)) return;
         if (event.key === "Escape" && !typed) toggleSidebar(session);
@@ -42,7 +35,7 @@ export function Sidebar() {
       <header className="bar">
         <img src={icon} alt="" width={22} height={22} />
         <strong className="grow">Antiphon</strong>
-        <IconButton icon={SquarePen} label="New chat" className="new-chat" onClick={newChat} />
+        <IconButton icon={SquarePen} label="New chat" onClick={newChat} />
         <IconButton
           id="close-history"
           icon={PanelLeftClose}

@@ -2,6 +2,7 @@ import { useRef, useState } from "react";
 import { type ListedFragment, RenameDocument } from "../generated/graphql";
 import { useSession } from "../state/context";
 import { isComposing } from "../ui/keys";
+import { useStillRows } from "./stillness";
 
 type Titled = Pick<ListedFragment, "id" | "title" | "titleSource">;
 
@@ -25,6 +26,7 @@ export function TitleInput({
   const session = useSession();
   const [original] = useState(conversation.title);
   const isClosing = useRef(false);
+  useStillRows();
 
   async function close(title: string, wantsFocus: boolean) {
     if (isClosing.current) return;

@@ -12,9 +12,9 @@ export function ReportEditor({ report, onClose }: { report: ReportFragment; onCl
   // This is what someone else saved meanwhile. Once the user has been shown it, saving may replace it.
   const [rival, setRival] = useState<ReportFragment>();
 
-  async function submit({ text }: Values) {
+  async function submit({ text, isEdited }: Values) {
     // Only what was edited is sent, so that a new title does not undo someone else's new text.
-    const edited = (field: "title" | "text") => (text(field) === report[field] ? undefined : text(field));
+    const edited = (field: "title" | "text") => (isEdited(field) ? text(field) : undefined);
     const baseVersion = (rival ?? report).version;
     try {
       await save(UpdateReportDocument, {
@@ -29,6 +29,7 @@ export function ReportEditor({ report, onClose }: { report: ReportFragment; onCl
       const { node } = await api.query(OneReportDocument, { id: report.id });
       if (node?.__typename !== "Report") throw error;
       setRival(node);
+      return false;
     }
   }
 

@@ -5,14 +5,16 @@ import {
   AgentsDocument,
   type AgentsQuery,
   CreateAgentDocument,
+  OneAgentDocument,
   RetireAgentDocument,
   UpdateAgentDocument,
 } from "../generated/graphql";
 import { useSession } from "../state/context";
 import { Facts } from "../ui/Facts";
-import { Field, Form, type Values } from "../ui/Form";
+import { Field } from "../ui/Form";
 import { IconButton } from "../ui/IconButton";
 import { Collection } from "./Collection";
+import { EditForm } from "./EditForm";
 import { useSave } from "./save";
 
 export function Agents() {
@@ -25,7 +27,10 @@ export function Agents() {
       title: `Retire ${name}?`,
       detail: "It will take no new messages. Its conversations stay readable.",
       verb: "Retire",
-      run: () => save(RetireAgentDocument, { agentId: id }).then(() => layout.setState({ agentId: null })),
+      run: () => {
+        if (layout.getState().agentId === id) layout.setState({ agentId: null });
+        return save(RetireAgentDocument, { agentId: id });
+      },
     });
 
   return (
@@ -42,7 +47,7 @@ export function Agents() {
           <span className="badge">{agent.isDefault ? "Default" : "Built in"}</span>
         )
       }
-      editor={(agent, close) =>
+      editor={(_, close, agent) =>
         agent?.isEditable === false ? (
           <>
             <p>Whoever runs this server looks after this agent.</p>
@@ -65,24 +70,22 @@ function Editor({
   choices: AgentsQuery;
   close: () => void;
 }) {
-  const { save } = useSave();
-
-  async function submit({ text, list }: Values) {
-    const input = {
-      name: text("name"),
-      description: text("description"),
-      prompt: text("prompt"),
-      model: text("model"),
-      tools: list("tools"),
-    };
-    await (agent
-      ? save(UpdateAgentDocument, { ...input, agentId: agent.id })
-      : save(CreateAgentDocument, input));
-    close();
-  }
-
+  const { save, latestBy } = useSave();
   return (
-    <Form submit="Save" onSubmit={submit} onCancel={close}>
+    <EditForm
+      opened={agent}
+      labels={{ name: "Name", description: "Description", prompt: "Instructions", model: "Model" }}
+      readLatest={latestBy(OneAgentDocument)}
+      create={(texts, { list }) => save(CreateAgentDocument, { ...texts, tools: list("tools") }).then(close)}
+      update={(edited, { id }, { list, isEdited }) =>
+        save(UpdateAgentDocument, {
+          ...edited,
+          agentId: id,
+          tools: isEdited("tools") ? list("tools") : undefined,
+        }).then(close)
+      }
+      onCancel={close}
+    >
       <Field label="Name">
         <input name="name" defaultValue={agent?.name} required autoComplete="off" />
       </Field>
@@ -115,6 +118,6 @@ function Editor({
           </label>
         ))}
       </fieldset>
-    </Form>
+    </EditForm>
   );
 }

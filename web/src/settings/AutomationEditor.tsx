@@ -3,12 +3,14 @@ import {
   type AutomationFragment,
   type AutomationSavedFragment,
   CreateAutomationDocument,
+  OneAutomationDocument,
   UpdateAutomationDocument,
 } from "../generated/graphql";
 import { AgentSelect, ProjectSelect } from "../shell/choices";
-import { Facts } from "../ui/Facts";
-import { Field, Form, type Values } from "../ui/Form";
+import { Field, type Values } from "../ui/Form";
+import { EditForm } from "./EditForm";
 import { useSave } from "./save";
+import { Secret } from "./Secret";
 import { isSame, TriggerFields, triggerInput } from "./TriggerFields";
 
 export function AutomationEditor({
@@ -18,41 +20,49 @@ export function AutomationEditor({
   automation?: AutomationFragment;
   close: () => void;
 }) {
-  const { save } = useSave();
+  const { save, latestBy } = useSave();
   const [saved, setSaved] = useState<AutomationSavedFragment>();
 
-  async function submit(values: Values) {
+  const finish = (payload: AutomationSavedFragment) => (payload.secret ? setSaved(payload) : close());
+
+  function create(texts: { name: string; prompt: string }, values: Values) {
     const { text } = values;
-    const input = {
-      name: text("name"),
-      prompt: text("prompt"),
-      agentId: text("agent") || undefined,
-      projectId: text("project") || null,
-    };
-    const trigger = triggerInput(values);
-    const payload = await (automation
-      ? save(UpdateAutomationDocument, {
-          ...input,
-          automationId: automation.id,
-          trigger: isSame(trigger, automation.trigger) ? undefined : trigger,
-        })
-      : save(CreateAutomationDocument, { ...input, trigger }));
-    if (payload.secret) setSaved(payload);
-    else close();
+    const choices = { agentId: text("agent") || undefined, projectId: text("project") || null };
+    return save(CreateAutomationDocument, { ...texts, ...choices, trigger: triggerInput(values) }).then(
+      finish,
+    );
   }
 
-  if (saved) {
+  function update(edited: { name?: string; prompt?: string }, { id }: AutomationFragment, values: Values) {
+    const { text, isEdited } = values;
+    const trigger = triggerInput(values);
+    return save(UpdateAutomationDocument, {
+      ...edited,
+      automationId: id,
+      agentId: isEdited("agent") ? text("agent") : undefined,
+      projectId: isEdited("project") ? text("project") || null : undefined,
+      trigger: isSame(trigger, automation!.trigger) ? undefined : trigger,
+    }).then(finish);
+  }
+
+  if (saved?.secret) {
     const trigger = saved.automation?.trigger;
     const url = trigger?.__typename === "HttpTrigger" ? trigger.url : null;
     return (
-      <Form submit="Done" onSubmit={() => Promise.resolve(close())}>
-        <p>POST to this URL with the secret as a bearer token. Copy the secret now: it is not shown again.</p>
-        <Facts entries={Object.entries({ URL: url, Secret: saved.secret })} />
-      </Form>
+      <Secret name="Secret" secret={saved.secret} facts={[["URL", url]]} onDone={close}>
+        POST to this URL with the secret as a bearer token.
+      </Secret>
     );
   }
   return (
-    <Form submit="Save" onSubmit={submit} onCancel={close}>
+    <EditForm
+      opened={automation}
+      labels={{ name: "Name", prompt: "Prompt" }}
+      readLatest={latestBy(OneAutomationDocument)}
+      create={create}
+      update={update}
+      onCancel={close}
+    >
       <Field label="Name">
         <input name="name" defaultValue={automation?.name} required autoComplete="off" />
       </Field>
@@ -71,6 +81,6 @@ export function AutomationEditor({
         </Field>
       </div>
       <TriggerFields trigger={automation?.trigger} />
-    </Form>
+    </EditForm>
   );
 }

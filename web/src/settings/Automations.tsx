@@ -12,6 +12,7 @@ import {
   RunAutomationDocument,
 } from "../generated/graphql";
 import { useSession } from "../state/context";
+import { Action } from "../ui/Action";
 import { formatTime } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { AutomationEditor } from "./AutomationEditor";
@@ -27,7 +28,7 @@ export function Automations() {
   const [failure, setFailure] = useState<unknown>();
   const attempt = (work: Promise<unknown>) => {
     setFailure(undefined);
-    work.catch(setFailure);
+    return work.catch(setFailure);
   };
 
   function open(conversationId: string) {
@@ -63,11 +64,8 @@ export function Automations() {
       }
       actions={(automation) => (
         <>
-          <button className="button" onClick={() => attempt(run(automation.id))}>
-            Run now
-          </button>
-          <button
-            className="button"
+          <Action onClick={() => attempt(run(automation.id))}>Run now</Action>
+          <Action
             onClick={() =>
               attempt(
                 save(automation.isPaused ? ResumeAutomationDocument : PauseAutomationDocument, {
@@ -77,13 +75,13 @@ export function Automations() {
             }
           >
             {automation.isPaused ? "Resume" : "Pause"}
-          </button>
+          </Action>
           <IconButton icon={Trash2} label={`Delete ${automation.name}`} onClick={() => remove(automation)} />
         </>
       )}
-      editor={(automation, close) => (
+      editor={(automation, close, asOpened) => (
         <>
-          <AutomationEditor automation={automation} close={close} />
+          <AutomationEditor automation={asOpened} close={close} />
           {automation && <Firings id={automation.id} onOpen={open} />}
         </>
       )}

@@ -1,5 +1,6 @@
 import { ArrowLeft, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useLeave } from "../ui/Dialog";
 import { Problem } from "../ui/Form";
 import { IconButton } from "../ui/IconButton";
 
@@ -22,6 +23,7 @@ export function Collection<Entry extends { id: string; name: string }>(props: Pr
   const [openId, setOpenId] = useState<string | null>(null);
   const [asOpened, setAsOpened] = useState<Entry>();
   const [wasEditing, setWasEditing] = useState(false);
+  const leave = useLeave();
   const open = entries?.find(({ id }) => id === openId);
 
   function edit(entry?: Entry) {
@@ -34,12 +36,13 @@ export function Collection<Entry extends { id: string; name: string }>(props: Pr
     setWasEditing(true);
   }
 
-  if (open || openId === "new")
+  // It stays open if its entry is deleted elsewhere, so that what was typed can still be copied.
+  if (openId)
     return (
       <div className="editor">
         <header>
-          <IconButton icon={ArrowLeft} label="Back" onClick={close} autoFocus />
-          <h3 className="clipped">{open?.name ?? `New ${noun}`}</h3>
+          <IconButton icon={ArrowLeft} label="Back" onClick={() => leave(close)} autoFocus />
+          <h3 className="clipped">{(open ?? asOpened)?.name ?? `New ${noun}`}</h3>
         </header>
         {editor(open, close, asOpened)}
       </div>

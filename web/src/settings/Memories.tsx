@@ -6,17 +6,19 @@ import {
   DeleteMemoryDocument,
   MemoriesDocument,
   type MemoryFragment,
+  OneMemoryDocument,
   UpdateMemoryDocument,
 } from "../generated/graphql";
 import { ProjectSelect } from "../shell/choices";
-import { Field, Form, type Values } from "../ui/Form";
+import { Field } from "../ui/Form";
 import { IconButton } from "../ui/IconButton";
 import { NextPage } from "../ui/More";
 import { Collection } from "./Collection";
+import { EditForm } from "./EditForm";
 import { useSave } from "./save";
 
 export function Memories() {
-  const { save, confirm } = useSave();
+  const { save, latestBy, confirm } = useSave();
   const [projectId, setProjectId] = useState<string | null>(null);
   const { data, error, fetchMore } = useQuery(MemoriesDocument, {
     variables: { projectId },
@@ -30,13 +32,6 @@ export function Memories() {
       verb: "Forget",
       run: () => save(DeleteMemoryDocument, { memoryId: id }),
     });
-
-  function submit(memory: MemoryFragment | undefined, { text }: Values) {
-    const input = { name: text("name"), description: text("description"), text: text("text") };
-    return memory
-      ? save(UpdateMemoryDocument, { ...input, memoryId: memory.id, baseVersion: memory.version })
-      : save(CreateMemoryDocument, { ...input, projectId });
-  }
 
   return (
     <Collection
@@ -56,7 +51,16 @@ export function Memories() {
         <IconButton icon={Trash2} label={`Forget ${memory.name}`} onClick={() => forget(memory)} />
       )}
       editor={(_, close, memory) => (
-        <Form submit="Save" onSubmit={(values) => submit(memory, values).then(close)} onCancel={close}>
+        <EditForm
+          opened={memory}
+          labels={{ name: "Name", description: "When it matters", text: "What to remember" }}
+          readLatest={latestBy(OneMemoryDocument)}
+          create={(texts) => save(CreateMemoryDocument, { ...texts, projectId }).then(close)}
+          update={(edited, { id, version }) =>
+            save(UpdateMemoryDocument, { ...edited, memoryId: id, baseVersion: version }).then(close)
+          }
+          onCancel={close}
+        >
           <Field label="Name">
             <input name="name" defaultValue={memory?.name} required autoComplete="off" />
           </Field>
@@ -66,7 +70,7 @@ export function Memories() {
           <Field label="What to remember">
             <textarea name="text" rows={6} defaultValue={memory?.text} required />
           </Field>
-        </Form>
+        </EditForm>
       )}
     >
       <NextPage of={data?.memories} fetchMore={fetchMore} />

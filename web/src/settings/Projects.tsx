@@ -4,16 +4,18 @@ import {
   CreateProjectDocument,
   DeleteProjectDocument,
   LeaveProjectDocument,
+  OneProjectDocument,
   type ProjectFragment,
   ProjectsDocument,
   SetTrackerDocument,
   UpdateProjectDocument,
 } from "../generated/graphql";
 import { useSession } from "../state/context";
-import { Field, Form, type Values } from "../ui/Form";
+import { Field, type Values } from "../ui/Form";
 import { plural } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { Collection } from "./Collection";
+import { EditForm } from "./EditForm";
 import { Members } from "./Members";
 import { useSave } from "./save";
 
@@ -28,8 +30,8 @@ export function Projects() {
       ? "Its memories and runs will be deleted, for every member."
       : "You will lose its context, memories and runs.";
     async function run() {
-      await save(isOwned ? DeleteProjectDocument : LeaveProjectDocument, { projectId });
       if (layout.getState().projectId === projectId) layout.setState({ projectId: null });
+      await save(isOwned ? DeleteProjectDocument : LeaveProjectDocument, { projectId });
     }
     confirm({ title: `${verb} ${name}?`, detail: `${loss} Conversations are kept.`, verb, run });
   }
@@ -67,24 +69,32 @@ function Editor({
   trackers: string[];
   close: () => void;
 }) {
-  const { save } = useSave();
+  const { save, latestBy } = useSave();
   const choosesTracker = project?.isOwned && trackers.length > 0;
 
-  async function submit({ text }: Values) {
-    const input = { name: text("name"), context: text("context") };
-    // The tracker first: if it is refused, the context is still at its version for the next try.
-    if (choosesTracker) {
+  async function update(
+    edited: { name?: string; context?: string },
+    { id: projectId, contextVersion }: ProjectFragment,
+    values: Values,
+  ) {
+    const { text, isEdited } = values;
+    if (isEdited("tracker") || isEdited("experiment")) {
       const tracker = text("tracker") ? { tracker: text("tracker"), experiment: text("experiment") } : {};
-      await save(SetTrackerDocument, { projectId: project.id, ...tracker });
+      await save(SetTrackerDocument, { projectId, ...tracker });
     }
-    await (project
-      ? save(UpdateProjectDocument, { ...input, projectId: project.id, baseVersion: project.contextVersion })
-      : save(CreateProjectDocument, input));
+    await save(UpdateProjectDocument, { ...edited, projectId, baseVersion: contextVersion });
     close();
   }
 
   return (
-    <Form submit="Save" onSubmit={submit} onCancel={close}>
+    <EditForm
+      opened={project}
+      labels={{ name: "Name", context: "Context" }}
+      readLatest={latestBy(OneProjectDocument)}
+      create={(texts) => save(CreateProjectDocument, texts).then(close)}
+      update={update}
+      onCancel={close}
+    >
       <Field label="Name">
         <input name="name" defaultValue={project?.name} required autoComplete="off" />
       </Field>
@@ -106,6 +116,6 @@ function Editor({
           </Field>
         </div>
       )}
-    </Form>
+    </EditForm>
   );
 }

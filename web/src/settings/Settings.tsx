@@ -1,4 +1,5 @@
 import "./settings.css";
+import { Webhooks } from "../account/Webhooks";
 import { useLayout, useSession } from "../state/context";
 import type { SettingsPage } from "../state/layout";
 import { Dialog } from "../ui/Dialog";
@@ -9,7 +10,7 @@ import { General } from "./General";
 import { Memories } from "./Memories";
 import { Projects } from "./Projects";
 
-const PAGES = { General, Agents, Projects, Memories, Automations };
+const PAGES = { General, Agents, Projects, Memories, Automations, Webhooks };
 
 export function Settings() {
   const { layout } = useSession();

@@ -1,3 +1,4 @@
+import type { TypedDocumentNode } from "@apollo/client";
 import type { Mutation, Payload } from "../api/api";
 import { useSession } from "../state/context";
 import type { Confirmation } from "../state/layout";
@@ -16,6 +17,16 @@ export function useSave() {
     return payload;
   }
 
+  /** Gives an `EditForm` its `readLatest`. */
+  const latestBy =
+    <Entry extends { __typename: string; id: string }>(
+      query: TypedDocumentNode<{ node: { __typename: string } | null }, { id: string }>,
+    ) =>
+    async ({ id, __typename }: Entry) => {
+      const { node } = await session.api.query(query, { id });
+      return node?.__typename === __typename ? (node as Entry) : undefined;
+    };
+
   const confirm = (confirmation: Confirmation) => session.layout.setState({ confirmation });
-  return { save, confirm };
+  return { save, latestBy, confirm };
 }

@@ -4,6 +4,8 @@ import { useEffect, useMemo, useState } from "react";
 import { readToken, saveToken } from "../api/token";
 import { SessionContext } from "../state/context";
 import { Session } from "../state/session";
+import { forgetKept } from "../ui/kept";
+import { restorePanes } from "./place";
 import { Shell } from "./Shell";
 import { SignIn } from "./SignIn";
 
@@ -21,12 +23,15 @@ export function App() {
 
   const session = useMemo(() => {
     if (!token) return null;
-    return new Session(token, (why) => {
+    const session = new Session(token, (why) => {
       if (readToken() !== token) return;
       saveToken(null);
+      forgetKept();
       setToken(null);
       setReason(why);
     });
+    restorePanes(session);
+    return session;
   }, [token]);
 
   if (!session) {

@@ -4,11 +4,14 @@ import { Chat } from "../chat/Chat";
 import { Sidebar } from "../history/Sidebar";
 import { Settings } from "../settings/Settings";
 import { ThreadContext, useLayout, useSession } from "../state/context";
+import { useFocusKeeper } from "../ui/focus";
 import { useIsNarrow, useToday } from "../ui/hooks";
 import { useLink } from "../workspace/link";
 import { Workspace } from "../workspace/Workspace";
+import { useLiveChoices } from "./choices";
 import { Confirmation } from "./Confirmation";
 import { useNotifications } from "./notifications";
+import { usePanes } from "./place";
 import { useShortcuts } from "./shortcuts";
 import { Toasts } from "./Toasts";
 import { useWindows } from "./windows";
@@ -29,6 +32,9 @@ export function Shell() {
   useEffect(() => session.outbox.open(), [session]);
   useNotifications(id);
   useLink();
+  useFocusKeeper();
+  usePanes();
+  useLiveChoices();
   useShortcuts();
   useWindows(id);
 

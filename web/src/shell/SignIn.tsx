@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { createApollo } from "../api/client";
 import { Refusal, refusalOf } from "../api/errors";
 import { SignedInDocument } from "../generated/graphql";
@@ -7,6 +7,7 @@ import icon from "./icon.svg";
 
 export function SignIn({ reason, onSignIn }: { reason?: string; onSignIn: (token: string) => void }) {
   const [hasTried, setTried] = useState(false);
+  useEffect(() => void (document.title = "Antiphon"), []);
 
   async function check(token: string) {
     const refusal = new Refusal("UNAUTHENTICATED", "The server does not accept that token.");

@@ -1,20 +1,40 @@
 import { useQuery } from "@apollo/client/react";
-import type { ComponentProps } from "react";
+import { type ComponentProps, useEffect } from "react";
 import { ChoicesDocument } from "../generated/graphql";
+import { useSession } from "../state/context";
+
+const useChoicesQuery = () =>
+  useQuery(ChoicesDocument, { fetchPolicy: "cache-and-network", context: { queryDeduplication: true } });
 
 export function useChoices() {
-  const { data } = useQuery(ChoicesDocument, {
-    fetchPolicy: "cache-and-network",
-    context: { queryDeduplication: true },
-  });
+  const { data } = useChoicesQuery();
   return { agents: data?.agents ?? [], projects: data?.projects.nodes ?? [] };
+}
+
+/** Lets go of the chosen project or agent once it has gone, since every new message would be refused. */
+export function useLiveChoices() {
+  const { layout, toasts } = useSession();
+  const { data, loading } = useChoicesQuery();
+  useEffect(() => {
+    if (!data || loading) return;
+    const { projectId, agentId } = layout.getState();
+    const { nodes: projects, pageInfo } = data.projects;
+    if (projectId && !pageInfo.hasNextPage && !projects.some(({ id }) => id === projectId)) {
+      layout.setState({ projectId: null });
+      toasts.show({ title: "You are no longer in the project that you had chosen." });
+    }
+    if (agentId && !data.agents.some(({ id }) => id === agentId)) {
+      layout.setState({ agentId: null });
+      toasts.show({ title: "The agent that you had chosen is retired. New chats go to the default one." });
+    }
+  }, [data, loading, layout, toasts]);
 }
 
 /** The value "" is no project. The key has a default value applied again once its option exists. */
 export function ProjectSelect({ none, ...rest }: ComponentProps<"select"> & { none: string }) {
   const { projects } = useChoices();
   return (
-    <select key={projects.length} {...rest}>
+    <select key={+projects.some(({ id }) => id === rest.defaultValue)} {...rest}>
       <option value="">{none}</option>
       {projects.map(({ id, name }) => (
         <option key={id} value={id}>
@@ -28,7 +48,7 @@ export function ProjectSelect({ none, ...rest }: ComponentProps<"select"> & { no
 export function AgentSelect(props: ComponentProps<"select">) {
   const { agents } = useChoices();
   return (
-    <select key={agents.length} {...props}>
+    <select key={+agents.some(({ id }) => id === props.defaultValue)} {...props}>
       {agents
         .toSorted((a, b) => +b.isDefault - +a.isDefault)
         .map(({ id, name }) => (

@@ -1,6 +1,7 @@
 import { useEffect } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { useSession } from "../state/context";
+import { withoutMarkdown } from "../ui/plain";
 import { chatPath } from "./paths";
 
 const LEADS = { REPLIED: "", INPUT_NEEDED: "Needs you: ", FAILED: "Failed: " };
@@ -15,7 +16,7 @@ export function useNotifications(openId: string | null) {
   useEffect(() => {
     const subscription = inbox.notifications.subscribe(({ id, kind, preview, about }) => {
       const href = chatPath(about.id);
-      const detail = LEADS[kind] + preview;
+      const detail = LEADS[kind] + (kind === "REPLIED" ? withoutMarkdown(preview).text : preview);
       if (about.id !== openId) toasts.show({ title: about.title, detail, href });
       if (document.hidden && desktopPermission() === "granted") {
         // The tag makes several tabs show it once.

@@ -1,6 +1,6 @@
 import { createStore } from "zustand";
 
-export type SettingsPage = "General" | "Agents" | "Projects" | "Memories" | "Automations";
+export type SettingsPage = "General" | "Agents" | "Projects" | "Memories" | "Automations" | "Webhooks";
 
 export const WORKSPACE_TABS = [
   "Runs",

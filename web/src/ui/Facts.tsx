@@ -1,4 +1,11 @@
-const inText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+const ONE_LINE = 40;
+
+/** Text stays as it is. Any other value is JSON, which is indented unless it is short. */
+export function inText(value: unknown): string {
+  if (typeof value === "string") return value;
+  const line = JSON.stringify(value);
+  return line.length > ONE_LINE ? JSON.stringify(value, null, 2) : line;
+}
 
 /** Names with their values, which may be any JSON. Those with no value are left out. */
 export function Facts({ entries }: { entries: [string, unknown][] }) {

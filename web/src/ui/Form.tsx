@@ -1,46 +1,78 @@
-import { type ReactNode, useId, useState } from "react";
+import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
 import { inWords } from "../api/errors";
+import { useOnce } from "./once";
 
 export interface Values {
   text: (name: string) => string;
   list: (name: string) => string[];
+  /** The user has changed this field, and has not changed it back. */
+  isEdited: (name: string) => boolean;
 }
 
 interface Props {
   submit: string;
+  cancel?: string;
   isDestructive?: boolean;
-  onSubmit: (values: Values) => Promise<unknown>;
+  /** It gives false if it has saved nothing yet. */
+  onSubmit: (values: Values) => unknown;
   onCancel?: () => void;
   className?: string;
   children?: ReactNode;
 }
 
 /** A form of uncontrolled fields. If `onSubmit` is refused, it says why and keeps what was typed. */
-export function Form({ submit, isDestructive, onSubmit, onCancel, className = "", children }: Props) {
+export function Form(props: Props) {
+  const { submit, cancel = "Cancel", isDestructive, onSubmit, onCancel, className = "", children } = props;
+  const form = useRef<HTMLFormElement>(null);
+  const initial = useRef<FormData>(null);
+  const [edited, setEdited] = useState<string[]>([]);
+  const [isSaved, setSaved] = useState(true);
   const [isBusy, setBusy] = useState(false);
   const [error, setError] = useState<unknown>();
+  useLayoutEffect(() => void (initial.current = new FormData(form.current!)), []);
 
-  async function run(data: FormData) {
+  function noteChange(name: string) {
+    const [before, now] = [initial.current!, new FormData(form.current!)].map((data) =>
+      JSON.stringify(data.getAll(name)),
+    );
+    setEdited((names) => [...names.filter((other) => other !== name), ...(before === now ? [] : [name])]);
+    setSaved(false);
+  }
+
+  const run = useOnce(async () => {
+    const data = new FormData(form.current!);
     const list = (name: string) => data.getAll(name) as string[];
+    const values: Values = {
+      list,
+      text: (name) => list(name)[0] ?? "",
+      isEdited: (name) => edited.includes(name),
+    };
     setBusy(true);
     setError(undefined);
-    await onSubmit({ list, text: (name) => list(name)[0] ?? "" }).catch(setError);
+    try {
+      setSaved((await onSubmit(values)) !== false);
+    } catch (refusal) {
+      setError(refusal);
+    }
     setBusy(false);
-  }
+  });
 
   return (
     <form
+      ref={form}
       className={`form ${className}`}
+      data-edited={edited.length > 0 && !isSaved}
+      onChange={({ target }) => noteChange(target.getAttribute("name") ?? "")}
       onSubmit={(event) => {
         event.preventDefault();
-        if (!isBusy) void run(new FormData(event.currentTarget));
+        void run();
       }}
     >
       {children}
       <div className="buttons">
         {onCancel && (
           <button type="button" className="button" onClick={onCancel} data-autofocus={isDestructive}>
-            Cancel
+            {cancel}
           </button>
         )}
         <button className={`button ${isDestructive ? "danger" : "primary"}`} aria-disabled={isBusy}>

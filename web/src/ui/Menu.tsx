@@ -2,6 +2,7 @@ import { Ellipsis, type LucideIcon } from "lucide-react";
 import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
 import { IconButton } from "./IconButton";
 import { moveFocus } from "./keys";
+import { useOnce } from "./once";
 
 const ITEMS = "[role=menuitem]";
 const GAP = 6;
@@ -74,7 +75,7 @@ export function MenuItem({ icon: Icon, isDestructive, onClick, children }: ItemP
       role="menuitem"
       tabIndex={-1}
       className={isDestructive ? "destructive" : ""}
-      onClick={onClick}
+      onClick={useOnce(onClick)}
     >
       <Icon /> {children}
     </button>

@@ -1,4 +1,5 @@
 import { type ReactNode, useId } from "react";
+import { useLeave } from "./Dialog";
 import { moveFocus } from "./keys";
 
 interface Props<Tab extends string> {
@@ -11,13 +12,14 @@ interface Props<Tab extends string> {
 
 export function Tabs<Tab extends string>({ label, tabs, current, onChange, children }: Props<Tab>) {
   const id = useId();
+  const leave = useLeave();
   return (
     <>
       <div
         className="tabs"
         role="tablist"
         aria-label={label}
-        onKeyDown={(event) => moveFocus(event, "button", true)}
+        onKeyDown={(event) => moveFocus(event, "button", true)?.click()}
       >
         {tabs.map((tab) => (
           <button
@@ -27,8 +29,7 @@ export function Tabs<Tab extends string>({ label, tabs, current, onChange, child
             aria-selected={tab === current}
             tabIndex={tab === current ? 0 : -1}
             data-autofocus={tab === current || undefined}
-            onFocus={() => onChange(tab)}
-            onClick={() => onChange(tab)}
+            onClick={() => tab !== current && leave(() => onChange(tab))}
           >
             {tab}
           </button>

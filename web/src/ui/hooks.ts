@@ -20,7 +20,8 @@ const onResize = subscribeTo("resize");
 const onVisibility = subscribeTo("visibilitychange");
 
 /** Too narrow for panes side by side. The style sheets use the same width. */
-export const useIsNarrow = () => useSyncExternalStore(onResize, () => innerWidth <= 860);
+export const isNarrow = () => innerWidth <= 860;
+export const useIsNarrow = () => useSyncExternalStore(onResize, isNarrow);
 export const useIsVisible = () => useSyncExternalStore(onVisibility, () => !document.hidden);
 
 /** Changes at midnight. */

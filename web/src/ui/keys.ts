@@ -3,7 +3,7 @@ import type { KeyboardEvent } from "react";
 /** The key belongs to an input method. Safari ends a composition before its Enter, and marks it with 229. */
 export const isComposing = (event: KeyboardEvent) => event.nativeEvent.isComposing || event.keyCode === 229;
 
-/** Moves the focus among the elements that match `selector`, by arrow keys, Home and End. */
+/** Moves the focus among the elements that match `selector`, by arrow keys, Home and End, and gives the one. */
 export function moveFocus(event: KeyboardEvent<HTMLElement>, selector: string, isRow = false) {
   const all = [...event.currentTarget.querySelectorAll<HTMLElement>(selector)];
   const at = all.indexOf(event.target as HTMLElement);
@@ -12,4 +12,5 @@ export function moveFocus(event: KeyboardEvent<HTMLElement>, selector: string, i
   if (at < 0 || to === undefined) return;
   event.preventDefault();
   all.at(to)?.focus();
+  return all.at(to);
 }

@@ -3,16 +3,29 @@ import { flushSync } from "react-dom";
 import { newKey } from "../api/api";
 import { AddToDraftDocument, type AttachmentInput } from "../generated/graphql";
 import { useProjectId, useSession, useThread } from "../state/context";
+import type { Session } from "../state/session";
+import { Action } from "../ui/Action";
 import { useIsNarrow } from "../ui/hooks";
+
+/** The id of the conversation that an Ask from the empty chat is starting, which the next Ask must join. */
+const starting = new WeakMap<Session, Promise<string | null>>();
 
 /** Adds something to the draft and sends nothing. From the empty chat, it starts a conversation. */
 export function Ask({ about, input }: { about: string; input: AttachmentInput }) {
   const session = useSession();
-  const { id } = useThread();
+  const openId = useThread().id;
   const projectId = useProjectId();
   const isNarrow = useIsNarrow();
 
   async function ask() {
+    if (openId) return addTo(openId);
+    const started = (starting.get(session) ?? Promise.resolve(null)).then(addTo);
+    starting.set(session, started);
+    await started;
+    if (starting.get(session) === started) starting.delete(session);
+  }
+
+  async function addTo(id: string | null) {
     const { agentId, chatWindow } = session.layout.getState();
     const to = id ? { conversationId: id } : { agentId, projectId };
     await session.draft(id).save();
@@ -21,15 +34,16 @@ export function Ask({ about, input }: { about: string; input: AttachmentInput })
       attachments: [input],
       clientKey: newKey(),
     });
-    if (!payload?.conversation) return;
+    if (!payload?.conversation) return id;
     if (!id) session.started.next(payload.conversation);
     if (isNarrow) flushSync(() => session.layout.setState({ workspaceTab: null }));
     (chatWindow ?? document.getElementById("message"))?.focus();
+    return payload.conversation.id;
   }
 
   return (
-    <button className="button quiet ask" aria-label={`Ask about ${about}`} onClick={ask}>
+    <Action className="button quiet ask" aria-label={`Ask about ${about}`} onClick={ask}>
       <MessageSquarePlus /> Ask
-    </button>
+    </Action>
   );
 }

@@ -1,13 +1,13 @@
 import { FolderKanban } from "lucide-react";
-import { useState } from "react";
 import { Reports } from "../reports/Reports";
 import { useLayout, useSession, useThread } from "../state/context";
 import { WORKSPACE_TABS, type WorkspaceTab } from "../state/layout";
 import { Empty } from "../ui/Empty";
 import { Problem } from "../ui/Form";
+import { useKept } from "../ui/kept";
 import { Tabs } from "../ui/Tabs";
 import { ChangesContext, useTrackerEvents } from "./changes";
-import { Evaluations } from "./Evaluations";
+import { Evaluations } from "./evaluations/Evaluations";
 import { Files } from "./Files";
 import { Network } from "./Network";
 import { Panels } from "./Panels";
@@ -16,15 +16,15 @@ import { NO_SEARCH } from "./search/search";
 import type { Ticks } from "./ticks";
 import { Traces } from "./Traces";
 
-/** The workspace's tabs for one project, and what is kept from one tab to the next. */
+/** The workspace's tabs for one project, and what is kept from one tab to the next and over a reload. */
 export function Contents({ projectId, tab }: { projectId: string | null; tab: WorkspaceTab }) {
   const { layout } = useSession();
   const { id } = useThread();
   const { changes, error } = useTrackerEvents(projectId);
   const linkedId = useLayout(({ linkedRun }) => (linkedRun?.projectId === projectId ? linkedRun.id : null));
-  const [chosen, setChosen] = useState<Ticks>({});
-  const [runSearch, setRunSearch] = useState(NO_SEARCH);
-  const [traceSearch, setTraceSearch] = useState(NO_SEARCH);
+  const [chosen, setChosen] = useKept<Ticks>(`ticks.${projectId}`, {});
+  const [runSearch, setRunSearch] = useKept(`runs.${projectId}`, NO_SEARCH);
+  const [traceSearch, setTraceSearch] = useKept(`traces.${projectId}`, NO_SEARCH);
   const ticks = linkedId ? { [linkedId]: true, ...chosen } : chosen;
 
   function content() {

@@ -2,6 +2,7 @@ import { useQuery } from "@apollo/client/react";
 import { Globe } from "lucide-react";
 import { ConnectionsDocument, RevokeDocument } from "../generated/graphql";
 import { useConversation, useSession } from "../state/context";
+import { Action } from "../ui/Action";
 import { Empty } from "../ui/Empty";
 import { Problem } from "../ui/Form";
 import { formatTime } from "../ui/format";
@@ -25,13 +26,12 @@ export function Network() {
               <code>{domain}</code>
               <small>Since {formatTime(grantedAt)}</small>
             </span>
-            <button
-              className="button"
+            <Action
               aria-label={`Revoke ${domain}`}
               onClick={() => session.act(RevokeDocument, { conversationId: id, domains: [domain] })}
             >
               Revoke
-            </button>
+            </Action>
           </li>
         ))}
       </ul>

@@ -1,12 +1,13 @@
-import { ChartLine, ZoomOut } from "lucide-react";
-import { useMemo, useState } from "react";
+import { ChartLine, ZoomIn, ZoomOut } from "lucide-react";
+import { useMemo, useRef, useState } from "react";
 import { Chart } from "../charts/Chart";
 import type { ChartData, Series } from "../charts/geometry";
 import { HistoryDocument, type PanelInput, type RunFragment } from "../generated/graphql";
 import { useSession } from "../state/context";
 import { Empty } from "../ui/Empty";
-import { Problem } from "../ui/Form";
+import { Field, Form, Problem, type Values } from "../ui/Form";
 import { IconButton } from "../ui/IconButton";
+import { useKept } from "../ui/kept";
 import { More } from "../ui/More";
 import { Ask } from "./Ask";
 import { systemLast } from "./metrics";
@@ -35,6 +36,7 @@ export function Panels({ projectId, ticks }: { projectId: string; ticks: Ticks }
         {metrics.slice(0, count).map((metric) => (
           <Panel
             key={metric}
+            projectId={projectId}
             metric={metric}
             runs={ticked.filter(({ summary }) => summary.some((last) => last.metric === metric))}
           />
@@ -47,8 +49,10 @@ export function Panels({ projectId, ticks }: { projectId: string; ticks: Ticks }
   );
 }
 
-function Panel({ metric, runs }: { metric: string; runs: RunFragment[] }) {
-  const [range, setRange] = useState<Range>();
+function Panel({ projectId, metric, runs }: { projectId: string; metric: string; runs: RunFragment[] }) {
+  const [range, setRange] = useKept<Range | null>(`zoom.${projectId}.${metric}`, null);
+  const [isChoosing, setChoosing] = useState(false);
+  const zoomButton = useRef<HTMLButtonElement>(null);
   const { series, error } = useSeries(metric, runs, range);
   const title = range ? `${metric}, steps ${range.firstStep}–${range.lastStep}` : metric;
   const chart = useMemo<ChartData>(
@@ -64,26 +68,66 @@ function Panel({ metric, runs }: { metric: string; runs: RunFragment[] }) {
     }),
     [title, series],
   );
-  if (error) return <Problem error={error} />;
+
+  function endChoosing(chosen: Range | null) {
+    setRange(chosen);
+    setChoosing(false);
+    zoomButton.current?.focus();
+  }
+
   return (
     <Chart
       chart={chart}
       onRange={(firstStep, lastStep) => setRange({ firstStep, lastStep })}
       actions={
         <>
-          {range && <IconButton icon={ZoomOut} label="Show all steps" onClick={() => setRange(undefined)} />}
+          {range && <IconButton icon={ZoomOut} label="Show all steps" onClick={() => endChoosing(null)} />}
+          <IconButton
+            ref={zoomButton}
+            icon={ZoomIn}
+            label="Choose steps"
+            aria-expanded={isChoosing}
+            onClick={() => setChoosing(!isChoosing)}
+          />
           <Ask
             about={title}
             input={{ panel: { title, metrics: [metric], runIds: runs.map(({ id }) => id), ...range } }}
           />
         </>
       }
-    />
+    >
+      {isChoosing && <StepsForm series={series} onChoose={endChoosing} onCancel={() => endChoosing(range)} />}
+      <Problem error={error} />
+      {range && series.length > 0 && series.every(({ steps }) => !steps.length) && (
+        <p className="none">No run has a value at these steps.</p>
+      )}
+    </Chart>
+  );
+}
+
+/** It zooms without a drag, for a keyboard or a small screen. */
+function StepsForm(props: { series: Series[]; onChoose: (range: Range) => void; onCancel: () => void }) {
+  const steps = props.series.flatMap(({ steps }) => steps).sort((a, b) => a - b);
+  function choose({ text }: Values) {
+    const ends = [Number(text("first")), Number(text("last"))];
+    props.onChoose({ firstStep: Math.min(...ends), lastStep: Math.max(...ends) });
+  }
+  return (
+    <Form className="zoom" submit="Zoom" onSubmit={choose} onCancel={props.onCancel}>
+      <div className="fields">
+        <Field label="First step">
+          <input name="first" type="number" step="any" defaultValue={steps[0]} required autoFocus />
+        </Field>
+        <Field label="Last step">
+          <input name="last" type="number" step="any" defaultValue={steps.at(-1)} required />
+        </Field>
+      </div>
+    </Form>
   );
 }
 
 /** A history is read again only when its last point has changed. */
-function useSeries(metric: string, runs: RunFragment[], range: Range | undefined) {
+function useSeries(metric: string, runs: RunFragment[], range: Range | null) {
   const { api } = useSession();
   const progress = runs.map(({ id, name, summary }) => [
     id,

@@ -8,9 +8,9 @@ export function RunEditor({ run, onClose }: { run: RunFragment; onClose: () => v
   const session = useSession();
   const [shown] = useState({ name: run.name, tags: run.tags.join("\n"), notes: run.notes ?? "" });
 
-  async function save({ text }: Values) {
+  async function save({ text, isEdited }: Values) {
     // Only what was edited is sent, because the run's script may have changed the rest meanwhile.
-    const edited = (field: keyof typeof shown) => (text(field) === shown[field] ? undefined : text(field));
+    const edited = (field: keyof typeof shown) => (isEdited(field) ? text(field) : undefined);
     const tags = edited("tags")
       ?.split("\n")
       .map((tag) => tag.trim())

@@ -7,7 +7,7 @@ import { useReading } from "./useReading";
 const AT_A_TIME = 50;
 const LARGEST_PAGE = 200;
 
-type Place = { first: number; after: string | null };
+export type Place = { first: number; after: string | null };
 
 interface Page<Node> {
   nodes: Node[];
@@ -45,24 +45,35 @@ export async function readList<Node>(read: ReadPage<Node>, count: number) {
   }
 }
 
-/**
- * A list that stays current. A change can move any entry to any page, so all that is shown is read again, and
- * replaced in one go. `list.variables` are those that it was read with, and `more` holds the props of `More`.
- */
+/** A list of the project's that follows its tracker. */
 export function useList<Node extends { id: string } | { key: string }, Variables>(
   kind: Kind,
   variables: Variables,
   read: ReadPage<Node>,
   atATime = AT_A_TIME,
 ) {
+  const keyOf = (node: Node) => ("id" in node ? node.id : node.key);
+  return usePages(useChanges(kind), variables, read, { keyOf, atATime });
+}
+
+/**
+ * A list that is read again whenever `changes` changes. A change can move any entry to any page, so all that is
+ * shown is replaced in one go. `list.variables` are those that it was read with, and `more` holds the props of `More`.
+ */
+export function usePages<Node, Variables>(
+  changes: unknown,
+  variables: Variables,
+  read: ReadPage<Node>,
+  { keyOf, atATime = AT_A_TIME }: { keyOf: (node: Node) => string; atATime?: number },
+) {
   const subject = JSON.stringify(variables);
   const [asked, setAsked] = useState({ subject, count: atATime });
   if (asked.subject !== subject) setAsked({ subject, count: atATime });
 
-  const { value: list, error } = useReading([useChanges(kind), asked], async () => {
+  const { value: list, error } = useReading([changes, asked], async () => {
     const { nodes, ...rest } = await readList(read, asked.count);
     // An entry that moved between the reads of two pages came twice.
-    const distinct = new Map(nodes.map((node) => ["id" in node ? node.id : node.key, node]));
+    const distinct = new Map(nodes.map((node) => [keyOf(node), node]));
     return { ...rest, nodes: [...distinct.values()], variables, asked };
   });
   const more = list?.hasMore && {

@@ -17,13 +17,8 @@ export class Project {
   }
 
   /** Runs the mutation of this name in the project. A refusal is thrown. */
-  async mutate(name: "logTrace" | "logEvaluation" | "deleteProject", input: object = {}) {
-    const type = `${name.charAt(0).toUpperCase()}${name.slice(1)}Input`;
-    const { payload } = await this.server.graphql<{ payload: { userErrors: object[] } }>(
-      `mutation ($input: ${type}!) { payload: ${name}(input: $input) { userErrors { message } } }`,
-      { input: { projectId: this.id, ...input } },
-    );
-    if (payload.userErrors.length) throw new Error(JSON.stringify(payload.userErrors));
+  mutate(name: string, input: object = {}) {
+    return this.server.mutate(name, { projectId: this.id, ...input });
   }
 
   /** Starts a run as wandb does. `labels` are wandb's, such as `displayName` and `groupName`. */

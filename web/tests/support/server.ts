@@ -57,12 +57,12 @@ export class DemoServer {
     return stdout.trim();
   }
 
-  async graphql<Data>(query: string, variables: object = {}): Promise<Data> {
+  async graphql<Data>(query: string, variables: object = {}, token = this.token): Promise<Data> {
     const response = await fetch(`${this.url}/graphql`, {
       method: "POST",
       // A kept connection can be closed by the server just as it is used again.
       headers: {
-        Authorization: `Bearer ${this.token}`,
+        Authorization: `Bearer ${token}`,
         "Content-Type": "application/json",
         Connection: "close",
       },
@@ -71,6 +71,18 @@ export class DemoServer {
     const { data, errors } = (await response.json()) as { data: Data; errors?: unknown };
     if (errors) throw new Error(JSON.stringify(errors));
     return data;
+  }
+
+  /** Runs the mutation of this name as another device would. A refusal is thrown. */
+  async mutate<Fields>(name: string, input: object, fields = "", token = this.token): Promise<Fields> {
+    const type = `${name.charAt(0).toUpperCase()}${name.slice(1)}Input`;
+    const { payload } = await this.graphql<{ payload: Fields & { userErrors: object[] } }>(
+      `mutation ($input: ${type}!) { payload: ${name}(input: $input) { userErrors { message } ${fields} } }`,
+      { input },
+      token,
+    );
+    if (payload.userErrors.length) throw new Error(JSON.stringify(payload.userErrors));
+    return payload;
   }
 
   /** Sends as another device would, and gives the conversation's id. */
