@@ -15,6 +15,7 @@ export default defineConfig({
   server: {
     proxy: {
       "/graphql": { target: server, ws: true },
+      "/auth/config": { target: server },
       "/images": { target: server },
       "/files": { target: server },
       "/reports": { target: server },

@@ -4,10 +4,12 @@ import "./ui/ui.css";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./shell/App";
+import { followSignIns } from "./signin/identity";
 import { Boundary } from "./ui/Boundary";
 import { applyTheme } from "./ui/theme";
 
 applyTheme();
+followSignIns();
 createRoot(document.getElementById("root")!).render(
   <StrictMode>
     <Boundary fallback={<p className="problem">The app ran into an error. Reload the page to go on.</p>}>

@@ -1,6 +1,6 @@
 import { expect, test } from "./support/fixtures";
 
-test("a link signs in and leaves no token in the address; the form checks a token", async ({
+test("a link signs in and leaves no token in the address; a stale link signs nobody out", async ({
   app,
   page,
   server,
@@ -23,6 +23,11 @@ test("a link signs in and leaves no token in the address; the form checks a toke
   await expect(app.message).toBeFocused();
 
   await page.goto(`${server.url}/#token=stale`);
+  await expect(page.getByRole("alert")).toContainText("You are still signed in");
+  expect(await page.evaluate(() => localStorage.getItem("antiphon.token"))).toBe(server.token);
+
+  await page.evaluate(() => localStorage.setItem("antiphon.token", "revoked"));
+  await page.reload();
   await expect(page.getByRole("alert")).toContainText("It may have been revoked.");
 });
 

@@ -1,6 +1,7 @@
 import type { ApolloClient, OperationVariables, TypedDocumentNode } from "@apollo/client";
 import { map } from "rxjs";
 import { type ImportFile, type ImportProgress, postImport } from "./imports";
+import type { GetToken } from "./token";
 import { postUpload, type UploadControls } from "./uploads";
 
 export interface Payload {
@@ -17,7 +18,7 @@ export type Mutation<Result extends Payload, Input> = TypedDocumentNode<
 export class Api {
   constructor(
     readonly apollo: ApolloClient,
-    private readonly token: string,
+    readonly getToken: GetToken,
   ) {}
 
   async query<Data, Variables extends OperationVariables>(
@@ -54,12 +55,12 @@ export class Api {
   }
 
   /** Gives the id for `AttachmentInput.imageId` or `fileId`. */
-  upload(route: "images" | "files", file: File, controls: UploadControls) {
-    return postUpload(this.token, route, file, controls);
+  async upload(route: "images" | "files", file: File, controls: UploadControls) {
+    return postUpload(await this.getToken(), route, file, controls);
   }
 
-  importFiles(projectId: string, files: ImportFile[], onProgress: (progress: ImportProgress) => void) {
-    return postImport(this.token, projectId, files, onProgress);
+  async importFiles(projectId: string, files: ImportFile[], onProgress: (progress: ImportProgress) => void) {
+    return postImport(await this.getToken(), projectId, files, onProgress);
   }
 }
 

@@ -5,6 +5,7 @@ import { OperationTypeNode } from "graphql";
 import { createClient } from "graphql-ws";
 import { createCache } from "./cache";
 import { refusalOf } from "./errors";
+import type { GetToken } from "./token";
 import { ROOT } from "../shell/paths";
 
 const PING_MS = 15_000;
@@ -16,15 +17,15 @@ interface Listeners {
   unauthenticated: () => void;
 }
 
-export function createApollo(token: string, on?: Listeners): ApolloClient {
-  const headers = { Authorization: `Bearer ${token}` };
+export function createApollo(getToken: GetToken, on?: Listeners): ApolloClient {
+  const credentials = async () => ({ Authorization: `Bearer ${await getToken()}` });
   const http = new HttpLink({
     uri: `${ROOT}graphql`,
-    headers,
     // Without a limit, a request on a connection that died silently would never be retried.
-    fetch: (url, options) => {
+    fetch: async (url, options) => {
+      const headers = { ...options?.headers, ...(await credentials()) };
       const signals = [AbortSignal.timeout(REQUEST_MS), ...(options?.signal ? [options.signal] : [])];
-      return fetch(url, { ...options, signal: AbortSignal.any(signals) });
+      return fetch(url, { ...options, headers, signal: AbortSignal.any(signals) });
     },
   });
   const watchToken = new ErrorLink(({ error }) => {
@@ -32,7 +33,7 @@ export function createApollo(token: string, on?: Listeners): ApolloClient {
   });
   const transport = ApolloLink.split(
     ({ operationType }) => operationType === OperationTypeNode.SUBSCRIPTION,
-    new GraphQLWsLink(createSocket(headers, on)),
+    new GraphQLWsLink(createSocket(credentials, on)),
     http,
   );
   return new ApolloClient({
@@ -43,11 +44,11 @@ export function createApollo(token: string, on?: Listeners): ApolloClient {
   });
 }
 
-function createSocket(headers: Record<string, string>, on?: Listeners) {
+function createSocket(credentials: () => Promise<Record<string, string>>, on?: Listeners) {
   let silence: ReturnType<typeof setTimeout>;
   const socket = createClient({
     url: `${location.origin.replace("http", "ws")}${ROOT}graphql`,
-    connectionParams: headers,
+    connectionParams: credentials,
     connectionAckWaitTimeout: PING_MS,
     retryAttempts: 0, // Each subscriber reconnects by itself: `follow` does so from the last sequence.
     keepAlive: PING_MS,

@@ -4,6 +4,7 @@ import { Api, type Mutation, type Payload } from "../api/api";
 import { createApollo } from "../api/client";
 import { Refusal } from "../api/errors";
 import type { ConversationFragment } from "../generated/graphql";
+import type { SignIn } from "../signin/identity";
 import { Draft } from "./draft";
 import { Importer } from "./importer";
 import { Inbox } from "./inbox";
@@ -32,19 +33,18 @@ export class Session {
   private readonly threads = new Map<string | null, Thread>();
   private readonly drafts = new Map<string | null, Draft>();
 
-  constructor(
-    token: string,
-    readonly signOut: (reason?: string) => void,
-  ) {
-    const apollo = createApollo(token, {
+  readonly signOut: () => void;
+
+  /** What a tab keeps across reloads is named after `owner`, so that no other account gets it. */
+  constructor({ owner, getToken, onRefused, signOut }: SignIn) {
+    const apollo = createApollo(getToken, {
       connected: (isConnected) => this.connection.setState({ isConnected }),
-      unauthenticated: () => signOut("The server does not accept that token. It may have been revoked."),
+      unauthenticated: onRefused,
     });
-    this.api = new Api(apollo, token);
+    this.signOut = signOut;
+    this.api = new Api(apollo, getToken);
     this.inbox = new Inbox(this.api);
     this.importer = new Importer(this.api);
-    // What a tab keeps across reloads is named after the sign-in, so that no other account gets it.
-    const owner = token.slice(-6);
     this.outbox = new Outbox(this, `antiphon.outbox.${owner}`);
     this.draft(null).keepInTab(`antiphon.draft.${owner}`);
   }
