@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 
@@ -30,7 +31,7 @@ class Process:
             arguments, passed = [*options, "--info-fd", str(info)], [info]
 
             def holding(content: bytes) -> str:
-                file = theirs.enter_context(os.fdopen(os.memfd_create("file"), "w+b"))
+                file = theirs.enter_context(tempfile.TemporaryFile())
                 file.write(content)
                 file.seek(0)
                 passed.append(file.fileno())
