@@ -1,4 +1,5 @@
 from enum import StrEnum, auto
+from typing import Any
 from uuid import UUID
 
 from tortoise import fields
@@ -9,7 +10,8 @@ from antiphon.models.base import Row, now
 from antiphon.models.projects import Project
 
 UNLISTED = -1
-"""The `inbox_sequence` of a fork that is still being copied, which no list or search may show."""
+"""The `inbox_sequence` of a conversation that is still being copied or imported, which no list or search
+may show."""
 
 
 class ConversationStatus(StrEnum):
@@ -60,9 +62,15 @@ class Conversation(Row):
     )
     latest_turn_id = fields.UUIDField(null=True)
     pending_request_id = fields.UUIDField(null=True)
+    request_due_at: float | None = fields.FloatField(null=True)
+    """When the pending request times out, in seconds on the database's clock."""
+    has_client_tools = fields.BooleanField(default=False, db_default=False)
+    metadata: fields.Field[dict[str, Any] | None] = fields.JSONField(null=True)
     queue_length = fields.IntField(default=0)
     is_queue_paused = fields.BooleanField(default=False)
     item_count = fields.IntField(default=0)
+    hidden: fields.Field[list[list[int]] | None] = fields.JSONField(null=True)
+    """The ranges of positions that are off the selected line, each as its start and its stop."""
     connection_count = fields.IntField(default=0)
     summary_id = fields.UUIDField(null=True)
     """The latest summary, which stands in for all that it covers."""
@@ -76,6 +84,8 @@ class Conversation(Row):
     sequence = fields.BigIntField(default=0)
     changed_sequence = fields.BigIntField(default=0)
     """The sequence at which the conversation's own fields last changed."""
+    resync_sequence = fields.BigIntField(default=0, db_default=0)
+    """The sequence at which another line was last selected. No event leads there from an older one."""
     inbox_sequence = fields.BigIntField(default=0)
     fence = fields.BigIntField(default=0)
     """Rises whenever an attempt starts or ends. Only the attempt that holds this number may write."""
@@ -93,6 +103,7 @@ class Conversation(Row):
             ("project_id", "owner_id", "is_archived", "rank", "id"),
             ("owner_id", "inbox_sequence"),
             ("owner_id", "unread_sequence"),
+            ("request_due_at",),
         )
 
     @property
@@ -110,10 +121,41 @@ class QueuedMessage(Row):
     client_key = fields.TextField(null=True)
     attachment_ids: fields.Field[list[str]] = fields.JSONField(default=list)
     text = fields.TextField()
+    options: fields.Field[dict[str, Any] | None] = fields.JSONField(null=True)
+    """A `MessageOptions`."""
 
     class Meta:
         table = "queued_message"
         indexes = (("conversation_id", "position"),)
+
+
+class MetadataEntry(Row):
+    """One key of a conversation's metadata with its value, as a digest that both databases can look up."""
+
+    conversation: fields.ForeignKeyRelation[Conversation] = fields.ForeignKeyField(
+        "antiphon.Conversation", db_index=True
+    )
+    digest = fields.CharField(64, db_index=True)
+
+    class Meta:
+        table = "metadata_entry"
+
+
+class ClientTool(Row):
+    """A tool that one of the user's devices runs."""
+
+    conversation: fields.ForeignKeyRelation[Conversation] = fields.ForeignKeyField(
+        "antiphon.Conversation", db_index=True
+    )
+    conversation_id: UUID
+    name = fields.CharField(64)
+    description = fields.TextField()
+    parameters = fields.TextField()
+    """A JSON Schema, as text, since PostgreSQL would reorder its keys."""
+    timeout_seconds = fields.FloatField()
+
+    class Meta:
+        table = "client_tool"
 
 
 class Receipt(Row):

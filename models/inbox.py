@@ -1,7 +1,7 @@
 from enum import StrEnum, auto
 from uuid import UUID
 
-from tortoise import fields
+from tortoise import Model, fields
 
 from antiphon.models.accounts import User
 from antiphon.models.base import Row
@@ -40,3 +40,18 @@ class Tombstone(Row):
     class Meta:
         table = "tombstone"
         indexes = (("owner_id", "sequence"),)
+
+
+class ObjectFeed(Model):
+    """The latest changes to a user's projects, agents and so on. It has the user's id.
+
+    It is apart from the user's row, so that a change to a project can lock every member's last of all.
+    """
+
+    id = fields.UUIDField(primary_key=True)
+    sequence = fields.BigIntField(default=0)
+    recent: fields.Field[list[str]] = fields.JSONField(default=list)
+    """The public id of the object at each of the last sequences."""
+
+    class Meta:
+        table = "object_feed"

@@ -21,6 +21,13 @@ class Rating(StrEnum):
     DOWN = auto()
 
 
+class ReasoningEffort(StrEnum):
+    NONE = auto()
+    LOW = auto()
+    MEDIUM = auto()
+    HIGH = auto()
+
+
 class Turn(Row):
     conversation: fields.ForeignKeyRelation[Conversation] = fields.ForeignKeyField("antiphon.Conversation")
     conversation_id: UUID
@@ -30,6 +37,16 @@ class Turn(Row):
     status = fields.CharEnumField(TurnStatus, max_length=32, default=TurnStatus.RUNNING)
     error = fields.TextField(null=True)
     ended_at = fields.DatetimeField(null=True)
+    model: str | None = fields.TextField(null=True)
+    """The key of the model that answers."""
+    is_model_chosen = fields.BooleanField(default=False, db_default=False)
+    """Its message named the model, so the agent's own does not count."""
+    reasoning_effort = fields.CharEnumField(ReasoningEffort, max_length=32, null=True)
+    first_version: int | None = fields.IntField(null=True)
+    """The position of the first of its versions. None while it is the only one."""
+    hidden_line: fields.Field[dict[str, Any] | None] = fields.JSONField(null=True)
+    """Set while another of its versions is selected: what to show again when this one is."""
+    retries = fields.IntField(default=0, db_default=0)
     steps = fields.IntField(default=0)
     crashes = fields.IntField(default=0)
     input_tokens = fields.BigIntField(default=0)
@@ -42,7 +59,11 @@ class Turn(Row):
 
     class Meta:
         table = "turn"
-        indexes = (("conversation_id", "sequence"),)
+        indexes = (
+            ("conversation_id", "sequence"),
+            ("conversation_id", "position"),
+            ("conversation_id", "first_version"),
+        )
 
     @property
     def is_active(self) -> bool:
@@ -63,6 +84,7 @@ class ItemKind(StrEnum):
     SUMMARY = auto()
     CHART = auto()
     FILE = auto()
+    CLIENT_TOOL_CALL = auto()
 
 
 class ItemStatus(StrEnum):
@@ -76,6 +98,7 @@ class NoticeKind(StrEnum):
     NETWORK_ACCESS_REVOKED = auto()
     REPLY_CUT_SHORT = auto()
     PROMPT_CUT_SHORT = auto()
+    FILE_NOT_IMPORTED = auto()
 
 
 class Item(Row):

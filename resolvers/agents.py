@@ -28,16 +28,19 @@ class Query:
         return [Agent(row=row) for row in sorted(rows, key=lambda row: row.key is None)]
 
     @field
-    def models(self, info: Info) -> list[ModelChoice]:
-        """The models that the viewer's own agents may use."""
-        engine = info.context.engine
+    async def models(self, info: Info) -> list[ModelChoice]:
+        """The models that the viewer may choose, for a message or for an agent of their own."""
+        engine, viewer = info.context.actor
         return [
             ModelChoice(
                 key=key,
                 name=engine.settings.all_models[key].name,
                 context_window=engine.models[key].context_window,
+                sees_images=engine.models[key].sees_images,
+                reasons=engine.models[key].reasons,
+                calls_tools=engine.models[key].can_call("a_clients_tool"),
             )
-            for key in engine.settings.user_models
+            for key in await access.models_for(engine.settings, viewer.id)
         ]
 
     @field

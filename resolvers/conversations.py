@@ -1,7 +1,9 @@
 import strawberry
 
+from antiphon.engine.conversations.setup import Setup
 from antiphon.resolvers.fields import mutation
 from antiphon.schema import conversation_changes as given
+from antiphon.schema.client_tool import declared
 from antiphon.schema.context import Info
 from antiphon.schema.conversation_changes import ConversationPayload
 from antiphon.schema.payload import DeletePayload
@@ -18,7 +20,12 @@ class Mutation:
         """Starts an empty conversation. `sendMessage` can start one too."""
         engine, viewer = info.context.actor
         return ConversationPayload.of(
-            await engine.conversations.create(viewer, input.destination(), input.client_key)
+            await engine.conversations.create(
+                viewer,
+                input.destination(),
+                input.client_key,
+                Setup(input.metadata, declared(input.client_tools)),
+            )
         )
 
     @mutation
@@ -28,6 +35,24 @@ class Mutation:
         """Sets the title. A generated one never replaces it."""
         engine, viewer = info.context.actor
         return ConversationPayload.of(await engine.conversations.rename(viewer, input.row_id, input.title))
+
+    @mutation
+    async def set_conversation_metadata(
+        self, info: Info, input: given.SetConversationMetadataInput
+    ) -> ConversationPayload:
+        """Replaces the metadata. An empty object clears it."""
+        engine, viewer = info.context.actor
+        return ConversationPayload.of(
+            await engine.conversations.set_up(viewer, input.row_id, Setup(input.metadata))
+        )
+
+    @mutation
+    async def set_client_tools(self, info: Info, input: given.SetClientToolsInput) -> ConversationPayload:
+        """Declares the tools that the agent may ask a client to run. A running turn keeps those that it
+        has."""
+        engine, viewer = info.context.actor
+        setup = Setup(client_tools=declared(input.client_tools))
+        return ConversationPayload.of(await engine.conversations.set_up(viewer, input.row_id, setup))
 
     @mutation
     async def pin_conversation(self, info: Info, input: given.PinConversationInput) -> ConversationPayload:

@@ -3,8 +3,10 @@ from uuid import UUID
 
 import strawberry
 from strawberry import ID
+from strawberry.scalars import JSON
 
 from antiphon.engine.conversations.history import list_conversations
+from antiphon.engine.conversations.metadata import checked_metadata
 from antiphon.engine.core.ids import split_id
 from antiphon.schema.context import Context, Info
 from antiphon.schema.conversation import Conversation, ConversationConnection
@@ -33,14 +35,22 @@ class Query:
         after: After = None,
         archived: Annotated[bool, argument("True lists the archived ones instead.")] = False,
         project_id: InProject = None,
+        metadata: Annotated[
+            JSON | None,
+            argument("Only those whose metadata has each key of this object, with the same value."),
+        ] = None,
     ) -> ConversationConnection:
         """The viewer's conversations: pinned ones first, then by latest activity."""
         context = info.context
-        cursors = Cursors("conversations", context.viewer.id, archived, project_id)
+        wanted = (
+            {} if metadata is None else checked_metadata(metadata, context.engine.settings.limits, "metadata")
+        )
+        cursors = Cursors("conversations", context.viewer.id, archived, project_id, *sorted(wanted.items()))
         sequence = await context.inbox_sequence()
         rows = await list_conversations(
             context.viewer,
             is_archived=archived,
+            metadata=wanted,
             project_id=Project.decode_optional(project_id),
             after=None if after is None else cursors.decode(after, int, UUID),
             limit=page_size(context, first) + 1,

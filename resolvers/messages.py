@@ -1,8 +1,10 @@
 import strawberry
 
+from antiphon.engine.conversations.setup import Setup
 from antiphon.models.transcript import Item
 from antiphon.resolvers.fields import mutation
 from antiphon.schema.attachment import attachment_requests
+from antiphon.schema.client_tool import declared
 from antiphon.schema.context import Info
 from antiphon.schema.conversation_changes import ConversationPayload
 from antiphon.schema.items import UserMessage
@@ -28,6 +30,8 @@ class Mutation:
             attachment_requests(input.attachments),
             client_key=input.client_key,
             clear_draft_version=input.clear_draft_version,
+            options=input.options(),
+            setup=Setup(input.conversation_metadata, declared(input.client_tools)),
         )
         payload = SendMessagePayload.of(conversation)
         if isinstance(message, Item):

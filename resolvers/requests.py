@@ -6,7 +6,7 @@ from antiphon.schema.context import Info
 from antiphon.schema.conversation import Conversation
 from antiphon.schema.conversation_changes import ConversationPayload
 from antiphon.schema.item import Item
-from antiphon.schema.requests import Approval, NetworkRequest, Question
+from antiphon.schema.requests import Approval, ClientToolCall, NetworkRequest, Question
 from antiphon.schema.turn_changes import ApprovalPayload, NetworkRequestPayload, QuestionPayload
 
 
@@ -52,6 +52,20 @@ class Mutation:
         """Takes grants back, between turns. A notice tells the agent."""
         engine, viewer = info.context.actor
         return ConversationPayload.of(await engine.grants.revoke(viewer, input.row_id, input.domains))
+
+    @mutation
+    async def resolve_client_tool_call(
+        self, info: Info, input: given.ResolveClientToolCallInput
+    ) -> given.ClientToolCallPayload:
+        """Gives a call its one result, from any of the user's devices. The same result again changes
+        nothing."""
+        engine, viewer = info.context.actor
+        conversation, request = await engine.requests.resolve(
+            viewer, Item.decode(input.request_id, "requestId"), input.result, is_error=input.is_error
+        )
+        return given.ClientToolCallPayload(
+            conversation=Conversation(row=conversation), request=ClientToolCall(row=request)
+        )
 
     @mutation
     async def approve_tool_call(self, info: Info, input: given.ApproveToolCallInput) -> ApprovalPayload:

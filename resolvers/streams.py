@@ -9,7 +9,7 @@ from antiphon.resolvers.fields import subscription
 from antiphon.schema.context import Info
 from antiphon.schema.conversation import Conversation
 from antiphon.schema.describe import argument
-from antiphon.schema.events import ConversationEvent, InboxEvent
+from antiphon.schema.events import ConversationEvent, InboxEvent, ObjectEvent
 
 After = Annotated[int, argument("The sequence of the snapshot, or of the last event that was applied.")]
 
@@ -34,3 +34,16 @@ class Subscription:
         `ConversationConnection.sequence`."""
         engine, viewer = info.context.actor
         return engine.feeds.inbox(viewer, after)
+
+    @subscription(ObjectEvent)
+    async def object_events(
+        self,
+        info: Info,
+        after: Annotated[
+            int | None,
+            argument("The sequence of the last event. Left out, the first event is `ResyncRequired`."),
+        ] = None,
+    ) -> AsyncGenerator[Event, None]:
+        """Changes to the viewer's projects, agents, memories, reports, automations, webhooks and shares."""
+        engine, viewer = info.context.actor
+        return engine.feeds.objects(viewer, after)

@@ -53,11 +53,18 @@ class Agent(Node):
 
 @object_type
 class ModelChoice:
-    """A model that the operator lets users' agents use."""
+    """A model that the operator lets users choose."""
 
-    key: str = attribute("What an agent's `model` is set to.")
+    key: str = attribute("What the `model` of an agent or a message is set to.")
     name: str = attribute("The model's name at its provider.")
     context_window: int = attribute("How many tokens it reads at once.")
+    sees_images: bool | None = attribute(
+        "Null if that is not known: images are sent, and named if it refuses them."
+    )
+    reasons: bool | None = attribute(
+        "It takes a `reasoningEffort`. Null if that is not known: one is passed on."
+    )
+    calls_tools: bool = attribute("It can call any tool. A very small local model is offered only a few.")
 
 
 @object_type

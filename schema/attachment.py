@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
 from typing import ClassVar
-from uuid import UUID
+from uuid import UUID, uuid5
 
 import strawberry
 from strawberry import ID, Maybe
@@ -11,6 +11,7 @@ from antiphon.engine.conversations.attachments import AttachmentRequest
 from antiphon.engine.core.ids import public_id
 from antiphon.models import attachments
 from antiphon.models.attachments import AttachmentKind
+from antiphon.models.shares import Share
 from antiphon.schema.context import Context
 from antiphon.schema.describe import attribute, column, field, input_type, interface, one_of_input
 from antiphon.schema.node import Stored, descendants
@@ -22,12 +23,15 @@ class Attachment(Stored):
 
     attachment_kind: ClassVar[AttachmentKind]
     row: strawberry.Private[attachments.Attachment]
+    share: strawberry.Private[Share | None] = None
     label: str = column("The text of its tag in a composer. It stays when the source has gone.")
 
     @field
     def id(self) -> ID:
         """Pass it as `attachmentId` to keep the attachment in a draft, or to send it."""
-        return ID(public_id("attachment", self.row.id))
+        return ID(
+            public_id("attachment", uuid5(self.share.id, self.row.id.hex) if self.share else self.row.id)
+        )
 
 
 @input_type
@@ -76,9 +80,23 @@ def attachment_requests(inputs: Sequence[AttachmentInput]) -> list[AttachmentReq
     ]
 
 
-async def load_attachments(context: Context, attachment_ids: Sequence[str]) -> list[Attachment]:
+async def load_attachments(
+    context: Context, attachment_ids: Sequence[str], share: Share | None = None
+) -> list[Attachment]:
     rows = await context.find_all(attachments.Attachment, [UUID(each) for each in attachment_ids])
-    return [_types_by_kind()[row.kind](row=row) for row in rows]
+    return [_types_by_kind()[row.kind](row=row, share=share) for row in rows]
+
+
+def download_url(context: Context, row: attachments.Attachment, share: Share | None) -> str:
+    """Of an image or a file. In a share it is a link of the share's, which ends with it."""
+    if share:
+        path = f"/shares/{public_id('share', share.id)}/{share.audience}/{public_id('attachment', row.id)}"
+    elif row.image_id:
+        path = f"/images/{public_id('image', row.image_id)}"
+    else:
+        assert row.file_id
+        path = f"/files/{public_id('file', row.file_id)}"
+    return context.links.signed(path)
 
 
 @cache

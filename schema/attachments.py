@@ -4,11 +4,10 @@ import asyncio
 
 from strawberry import ID
 
-from antiphon.engine.core.ids import public_id
 from antiphon.engine.projects.tracking.ids import tracked_id
 from antiphon.models import attachments
 from antiphon.models.attachments import AttachmentKind
-from antiphon.schema.attachment import Attachment
+from antiphon.schema.attachment import Attachment, download_url
 from antiphon.schema.context import Info
 from antiphon.schema.describe import attribute, field, object_type
 from antiphon.schema.evaluation import Evaluation, Example
@@ -25,8 +24,7 @@ class ImageAttachment(Attachment):
     @field
     def url(self, info: Info) -> str:
         """For an `<img>` tag: it needs no header. It lasts at least a day; query again for a new one."""
-        assert self.row.image_id
-        return info.context.links.signed(f"/images/{public_id('image', self.row.image_id)}")
+        return download_url(info.context, self.row, self.share)
 
     @field
     def width(self) -> int:

@@ -4,22 +4,25 @@ from uuid import UUID
 
 import strawberry
 from strawberry import ID
+from strawberry.scalars import JSON
 
 from antiphon.engine.accounts import access
 from antiphon.engine.conversations.history import heading
 from antiphon.engine.core.ids import public_id
+from antiphon.engine.core.positions import selected_line
 from antiphon.engine.core.transcript import read_connections
 from antiphon.models import agents, conversations, projects, transcript
 from antiphon.models.conversations import ConversationStatus, TitleSource
 from antiphon.schema.agent import Agent
+from antiphon.schema.client_tool import ClientTool, read_client_tools
 from antiphon.schema.context import Context, Info
 from antiphon.schema.describe import argument, attribute, column, describe_enum, field, object_type
 from antiphon.schema.draft import Draft
 from antiphon.schema.history_group import HistoryGroup
-from antiphon.schema.item import ItemConnection, item_cursors, item_of, read_page
+from antiphon.schema.item import ItemConnection, item_of, page_of_items
 from antiphon.schema.network import NetworkEvent, NetworkGrant, read_grants
 from antiphon.schema.node import Node
-from antiphon.schema.paging import After, Before, Connection, Cursors, FromEnd, FromStart, span_of
+from antiphon.schema.paging import After, Before, Connection, Cursors, FromEnd, FromStart, Window, span_of
 from antiphon.schema.project import Project
 from antiphon.schema.queued_message import QueuedMessage, read_queues
 from antiphon.schema.requests import PendingRequest
@@ -107,17 +110,12 @@ class Conversation(Node):
         last: FromEnd = None,
         before: Before = None,
     ) -> ItemConnection:
-        """The transcript, oldest first. With no arguments, the last 50.
+        """The transcript's selected line, oldest first. With no arguments, the last 50.
 
         A page of very long items is shorter than was asked for. Go by `pageInfo`.
         """
-        count, cursors = self.row.item_count, item_cursors(self.row.id)
-        span = span_of(info.context, cursors, count, first, after, last, before)
-        is_forward = first is not None or (last is None and after is not None)
-        rows = await read_page(info.context, self.row.id, span, is_forward=is_forward)
-        span = range(rows[0].position, rows[-1].position + 1) if rows else span
-        entries = [(item_of(row), (row.position,)) for row in rows]
-        page = cursors.page(entries, has_previous=span.start > 0, has_next=span.stop < count)
+        window = Window(first, after, last, before)
+        page = await page_of_items(info.context, self.row.id, selected_line(self.row), window)
         # The conversation's row was read before anything else about it, so its sequence is the oldest.
         return ItemConnection(**page, sequence=self.row.sequence)
 
@@ -146,6 +144,17 @@ class Conversation(Node):
         return request if isinstance(request, PendingRequest) else None
 
     @field
+    def metadata(self) -> JSON:
+        """A JSON object of the client's own. No model is shown it."""
+        return JSON(self.row.metadata or {})
+
+    @field
+    async def client_tools(self, info: Info) -> list[ClientTool]:
+        """The tools that its agent may ask a client to run."""
+        rows = await info.context.load(read_client_tools, self.row.id) if self.row.has_client_tools else []
+        return [ClientTool(row=row) for row in rows]
+
+    @field
     async def network_grants(self, info: Info) -> list[NetworkGrant]:
         """The domains that this conversation may reach now, beyond the server's defaults."""
         return [NetworkGrant(row=row) for row in await info.context.load(read_grants, self.row.id)]
@@ -171,9 +180,11 @@ class Conversation(Node):
         self,
         info: Info,
         directory: Annotated[str, argument("A `WorkspaceFile.path`; empty for the top.")] = "",
+        after: Annotated[str | None, argument("The last `name` of the page before.")] = None,
     ) -> list[WorkspaceFile] | None:
-        """One directory of its workspace; null if there is none. Read it again when a tool call ends."""
-        return await list_files(info.context, self.row.id, directory)
+        """One directory of its workspace, by name, 1,000 entries at a time; null if there is none. Read it
+        again when a tool call ends."""
+        return await list_files(info.context, self.row.id, directory, after or "")
 
     @field
     async def file(
@@ -193,7 +204,10 @@ class Conversation(Node):
     async def context_window(self, info: Info) -> ContextWindow | None:
         """How full the model's window is. Null if the server no longer has the agent's model."""
         agent = await info.context.get(agents.Agent, self.row.agent_id)
-        model = info.context.engine.models.get(agent.model)
+        turn = await info.context.find(transcript.Turn, self.row.latest_turn_id)
+        model = info.context.engine.models.get(
+            turn.model if turn and turn.is_model_chosen and turn.model else agent.model
+        )
         return ContextWindow(size=model.context_window, used=self.row.context_tokens) if model else None
 
     @classmethod

@@ -4,11 +4,13 @@ from typing import Self
 from uuid import UUID
 
 from strawberry import ID
+from strawberry.scalars import JSON
 
 from antiphon.engine.conversations.destination import Destination
 from antiphon.engine.core.refusal import Refusal
 from antiphon.models import conversations
 from antiphon.schema.agent import Agent
+from antiphon.schema.client_tool import ClientToolInput
 from antiphon.schema.conversation import Conversation
 from antiphon.schema.describe import attribute, input_type, object_type
 from antiphon.schema.payload import Payload
@@ -17,6 +19,7 @@ from antiphon.schema.project import Project
 CLIENT_KEY = (
     "Makes a retry safe: the same key and input take effect once. Up to 255 characters, such as a UUID."
 )
+METADATA = "A JSON object of the client's own, of up to 32 keys and 4 KB. No model is shown it."
 
 
 @object_type
@@ -58,6 +61,9 @@ class NewConversationInput:
 class CreateConversationInput(NewConversationInput):
     """A new, empty conversation."""
 
+    metadata: JSON | None = attribute(METADATA, default=None)
+    client_tools: list[ClientToolInput] | None = attribute("Tools that a client runs.", default=None)
+
 
 @input_type
 class ConversationInput:
@@ -77,6 +83,20 @@ class RenameConversationInput(ConversationInput):
     title: str = attribute(
         "Trimmed, and up to 255 characters. Empty gives the excerpt; only whitespace changes nothing."
     )
+
+
+@input_type
+class SetConversationMetadataInput(ConversationInput):
+    """A conversation and all of its metadata."""
+
+    metadata: JSON = attribute(METADATA)
+
+
+@input_type
+class SetClientToolsInput(ConversationInput):
+    """A conversation and all of the tools that its clients run."""
+
+    client_tools: list[ClientToolInput] = attribute("They replace those that it had.")
 
 
 @input_type

@@ -9,6 +9,7 @@ from antiphon.schema.context import Info
 from antiphon.schema.conversation import Conversation
 from antiphon.schema.describe import attribute, describe_enum, field, interface, object_type
 from antiphon.schema.item import Item, item_of
+from antiphon.schema.node import Node, find_node
 from antiphon.schema.turn import Turn
 from antiphon.schema.user import User
 
@@ -42,6 +43,30 @@ class InboxEvent:
     def viewer(self, info: Info) -> User:
         """The viewer, to keep `unreadCount` current."""
         return User(row=info.context.viewer)
+
+
+@interface
+class ObjectEvent:
+    """A change to one of the viewer's objects besides conversations. Sequences rise strictly."""
+
+    sequence: int = attribute(SEQUENCE)
+
+
+@object_type
+class ObjectChanged(ObjectEvent):
+    """An object is new, has changed, or has gone. A project's memories and reports come and go with it."""
+
+    object_id: ID = attribute("Its id.")
+
+    @field
+    def object_type(self) -> str:
+        """Its `__typename`, such as Project, which says what list it belongs in."""
+        return self.object_id.partition("_")[0].capitalize()
+
+    @field
+    async def node(self, info: Info) -> Node | None:
+        """The object as it is now. Null if it was deleted, or the viewer may no longer see it."""
+        return await find_node(info.context, self.object_id)
 
 
 @object_type
@@ -96,8 +121,9 @@ class NotificationRaised(InboxEvent):
 
 
 @object_type
-class ResyncRequired(ConversationEvent, InboxEvent):
-    """The server cannot continue from that sequence. Query again; the stream goes on from this event, whose
+class ResyncRequired(ConversationEvent, InboxEvent, ObjectEvent):
+    """The server cannot continue from that sequence, or another version of a turn was selected. Query
+    again, and drop what you held; the stream goes on from this event, whose
     sequence may be lower."""
 
 
@@ -111,7 +137,7 @@ class TrackerChanged:
     evaluations: bool = attribute("An evaluation came or went, or its examples changed.")
 
 
-def event_of(event: events.Event) -> ConversationEvent | InboxEvent | TrackerChanged:
+def event_of(event: events.Event) -> ConversationEvent | InboxEvent | ObjectEvent | TrackerChanged:
     sequence = event.sequence
     match event:
         case events.TextAppended(item_id=item_id, offset=offset, text=text):
@@ -135,6 +161,8 @@ def event_of(event: events.Event) -> ConversationEvent | InboxEvent | TrackerCha
                 conversation=Conversation(row=conversation),
                 preview=notification.preview,
             )
+        case events.ObjectChanged():
+            return ObjectChanged(sequence=sequence, object_id=ID(event.public_id))
         case events.TrackerChanged(runs=runs, traces=traces, evaluations=evaluations):
             project_id = ID(public_id("project", event.project_id))
             return TrackerChanged(project_id=project_id, runs=runs, traces=traces, evaluations=evaluations)

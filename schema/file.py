@@ -2,13 +2,12 @@
 
 from uuid import UUID
 
-from antiphon.engine.core.ids import public_id
 from antiphon.engine.core.payloads import FileData
 from antiphon.engine.core.refusal import Vanished
 from antiphon.models import attachments
 from antiphon.models.attachments import AttachmentKind
 from antiphon.models.transcript import ItemKind
-from antiphon.schema.attachment import Attachment
+from antiphon.schema.attachment import Attachment, download_url
 from antiphon.schema.context import Context, Info
 from antiphon.schema.describe import field, object_type
 from antiphon.schema.item import Item
@@ -33,7 +32,7 @@ class FileAttachment(Attachment):
     @field
     def url(self, info: Info) -> str:
         """Downloads it without a token, for at least a day."""
-        return _url(info.context, self.row)
+        return download_url(info.context, self.row, self.share)
 
 
 @object_type
@@ -60,15 +59,10 @@ class FileItem(Item):
     @field
     async def url(self, info: Info) -> str:
         """Downloads it without a token, for at least a day. No browser runs what it gives as a page."""
-        return _url(info.context, await self._copy(info.context))
+        return download_url(info.context, await self._copy(info.context), self.share)
 
     async def _copy(self, context: Context) -> attachments.Attachment:
         [attachment_id] = FileData.of(self.row).attachment_ids
         if (row := await context.find(attachments.Attachment, UUID(attachment_id))) is None:
             raise Vanished
         return row
-
-
-def _url(context: Context, row: attachments.Attachment) -> str:
-    assert row.file_id
-    return context.links.signed(f"/files/{public_id('file', row.file_id)}")

@@ -1,19 +1,24 @@
+import asyncio
 from datetime import datetime
 from functools import cache
-from typing import ClassVar
+from itertools import chain
+from typing import Any, ClassVar
 from uuid import UUID
 
 import strawberry
 
 from antiphon.engine.accounts import access
+from antiphon.engine.conversations.shared_items import as_shared
+from antiphon.engine.core.positions import Positions
 from antiphon.engine.core.refusal import Vanished
 from antiphon.engine.core.transcript import open_texts, read_items, size_of
 from antiphon.models import transcript
+from antiphon.models.shares import Share
 from antiphon.models.transcript import ItemKind, ItemStatus
 from antiphon.schema.context import Context, Info
 from antiphon.schema.describe import attribute, column, describe_enum, field, interface, object_type
 from antiphon.schema.node import Node, descendants
-from antiphon.schema.paging import DEFAULT_PAGE, Connection, Cursors
+from antiphon.schema.paging import DEFAULT_PAGE, Connection, Cursors, Window, span_of
 from antiphon.schema.turn import Turn
 
 describe_enum(
@@ -33,12 +38,13 @@ class Item(Node):
     prefix = "item"
     item_kind: ClassVar[ItemKind]
     row: strawberry.Private[transcript.Item]
+    share: strawberry.Private[Share | None] = None
     position: int = column("Its place in the transcript: later items have higher numbers.")
     created_at: datetime = column("When it entered the transcript.")
 
     @field
     async def turn(self, info: Info) -> Turn | None:
-        """Null for a notice between turns."""
+        """Null for a notice between turns, and in a share."""
         row = await info.context.find(transcript.Turn, self.row.turn_id)
         return Turn(row=row) if row else None
 
@@ -63,25 +69,41 @@ class ItemConnection(Connection[Item]):
     )
 
 
-def item_of(row: transcript.Item) -> Item:
-    return _types_by_kind()[row.kind](row=row)
+def item_of(row: transcript.Item, share: Share | None = None) -> Item:
+    return _types_by_kind()[row.kind](row=as_shared(share, row) if share else row, share=share)
 
 
-async def read_page(
-    context: Context, conversation_id: UUID, span: range, *, is_forward: bool
+async def page_of_items(
+    context: Context, conversation_id: UUID, line: Positions, window: Window, share: Share | None = None
+) -> dict[str, Any]:
+    """The fields of a `Connection`. A cursor names a position, so it outlasts a change of the line."""
+    cursors = item_cursors(share.id if share else conversation_id)
+    span = span_of(
+        context, cursors, len(line), *window, count_before=lambda position: len(line.before(position))
+    )
+    is_forward = window.first is not None or (window.last is None and window.after is not None)
+    rows = await _read_page(context, conversation_id, line, span if is_forward else span[::-1])
+    rows.sort(key=lambda row: row.position)
+    span = span[: len(rows)] if is_forward else span[len(span) - len(rows) :]
+    entries = [(item_of(row, share), (row.position,)) for row in rows]
+    return cursors.page(entries, has_previous=span.start > 0, has_next=span.stop < len(line))
+
+
+async def _read_page(
+    context: Context, conversation_id: UUID, line: Positions, ranks: range
 ) -> list[transcript.Item]:
-    """As much of the span as a page has room for, from its start or from its end."""
-    positions, room = span if is_forward else span[::-1], context.engine.settings.limits.page_characters
+    """As many of these items of the line, in their order, as a page has room for."""
+    room = context.engine.settings.limits.page_characters
     rows: list[transcript.Item] = []
-    for start in range(0, len(positions), DEFAULT_PAGE):
-        part = positions[start : start + DEFAULT_PAGE]
-        for row in (await context.load(read_items, (conversation_id, range(min(part), max(part) + 1))))[
-            :: part.step
-        ]:
+    for start in range(0, len(ranks), DEFAULT_PAGE):
+        some = ranks[start : start + DEFAULT_PAGE]
+        spans = line.part(range(min(some), max(some) + 1)).ranges
+        found = await asyncio.gather(*(context.load(read_items, (conversation_id, span)) for span in spans))
+        for row in [*chain(*found)][:: ranks.step]:
             if (room := room - size_of(row)) < 0 and rows:
-                return rows[:: part.step]
+                return rows
             rows.append(row)
-    return rows[:: positions.step]
+    return rows
 
 
 def item_cursors(conversation_id: UUID) -> Cursors:

@@ -1,6 +1,7 @@
 """The items that ask nothing of the user."""
 
 from strawberry import ID
+from strawberry.scalars import JSON
 
 from antiphon.engine.core.payloads import NoticeData, SummaryData, ToolCallData, UserMessageData
 from antiphon.models.transcript import ItemKind, ItemStatus, NoticeKind
@@ -16,6 +17,7 @@ describe_enum(
     NETWORK_ACCESS_REVOKED="The user took back grants for `domains`.",
     REPLY_CUT_SHORT="The reply before it ended at the model's limit on output.",
     PROMPT_CUT_SHORT="The model's server dropped part of the conversation from its last request.",
+    FILE_NOT_IMPORTED="In an imported conversation, it stands for a file that the export did not hold.",
 )
 
 
@@ -29,7 +31,17 @@ class UserMessage(Item):
     @field
     async def attachments(self, info: Info) -> list[Attachment]:
         """The context that came with it."""
-        return await load_attachments(info.context, UserMessageData.of(self.row).attachment_ids)
+        return await load_attachments(info.context, UserMessageData.of(self.row).attachment_ids, self.share)
+
+    @field
+    def context(self) -> str | None:
+        """What the client told the model along with it. These are not the user's words."""
+        return UserMessageData.of(self.row).context or None
+
+    @field
+    def metadata(self) -> JSON:
+        """A JSON object of the client's own. No model is shown it."""
+        return JSON(UserMessageData.of(self.row).metadata or {})
 
     @field
     def client_key(self) -> str | None:

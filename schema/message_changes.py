@@ -1,18 +1,59 @@
 """The inputs and payloads of the mutations on messages, the queue and the draft."""
 
+from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
 from strawberry import ID
+from strawberry.scalars import JSON
 
+from antiphon.engine.conversations.options import MessageOptions
+from antiphon.models.transcript import ReasoningEffort
 from antiphon.schema.attachment import AttachmentInput
-from antiphon.schema.conversation_changes import ConversationInput, ConversationPayload, NewConversationInput
+from antiphon.schema.client_tool import ClientToolInput
+from antiphon.schema.conversation_changes import (
+    METADATA,
+    ConversationInput,
+    ConversationPayload,
+    NewConversationInput,
+)
 from antiphon.schema.describe import attribute, input_type, object_type
 from antiphon.schema.items import UserMessage
 from antiphon.schema.queued_message import QueuedMessage
 
 
 @input_type
-class SendMessageInput(NewConversationInput):
+class ModelChoiceInput:
+    """The fields of an input that starts a turn."""
+
+    model: str | None = attribute(
+        "A key from `Query.models`, for this turn alone. Left out, the agent's model; for a new version of a "
+        "turn, that turn's choice.",
+        default=None,
+    )
+    reasoning_effort: ReasoningEffort | None = attribute("Left out, as for `model`.", default=None)
+
+    def options(self) -> MessageOptions:
+        return MessageOptions(model=self.model, reasoning_effort=self.reasoning_effort)
+
+
+@input_type
+class MessageInput(ModelChoiceInput):
+    """The fields of an input that has a message."""
+
+    context: str | None = attribute(
+        "Text that the model reads as data beside the message, such as the page that the user is on.",
+        default=None,
+    )
+    metadata: JSON | None = attribute(METADATA, default=None)
+
+    def options(self) -> MessageOptions:
+        given: Any = self.metadata
+        return replace(super().options(), context=self.context, metadata=given)
+
+
+@input_type
+class SendMessageInput(MessageInput, NewConversationInput):
     """A message, and where it goes."""
 
     conversation_id: ID | None = attribute(
@@ -22,6 +63,12 @@ class SendMessageInput(NewConversationInput):
     attachments: list[AttachmentInput] = attribute("Context that comes with it.", default_factory=list)
     clear_draft_version: int | None = attribute(
         "Clears the draft too, if it is still at this version.", default=None
+    )
+    conversation_metadata: JSON | None = attribute(
+        "Also replaces the conversation's `metadata`.", default=None
+    )
+    client_tools: list[ClientToolInput] | None = attribute(
+        "Also replaces the conversation's `clientTools`.", default=None
     )
 
 

@@ -5,19 +5,19 @@ import json
 import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
 import strawberry
+from tortoise import Model
 from tortoise.queryset import QuerySet
 
 from antiphon.engine.core.refusal import Code, Refusal
-from antiphon.models.base import Row
 from antiphon.schema.context import Context
 from antiphon.schema.describe import argument, attribute, field, object_type
 
 T = TypeVar("T")
-R = TypeVar("R", bound=Row)
+R = TypeVar("R", bound=Model)
 
 DEFAULT_PAGE = 50
 First = Annotated[int, argument("How many at most.")]
@@ -102,15 +102,28 @@ def page_size(context: Context, size: int, name: str = "first") -> int:
 
 
 async def newest_first(
-    context: Context, rows: QuerySet[R], wrap: Callable[..., T], first: int, after: str | None, *scope: object
+    context: Context,
+    rows: QuerySet[R],
+    wrap: Callable[..., T],
+    first: int,
+    after: str | None,
+    *scope: object,
+    by: str = "id",
 ) -> Connection[T]:
     """A page of rows in the order of their ids, which is that of their making."""
     cursors = Cursors(rows.model.__name__, context.viewer.id, *scope)
     if after is not None:
-        rows = rows.filter(id__lt=cursors.decode(after, UUID)[0])
-    found = await rows.order_by("-id").limit(page_size(context, first) + 1)
-    entries = [(wrap(row=row), (row.id,)) for row in found[:first]]
+        rows = rows.filter(**{f"{by}__lt": cursors.decode(after, UUID)[0]})
+    found = await rows.order_by(f"-{by}").limit(page_size(context, first) + 1)
+    entries = [(wrap(row=row), (getattr(row, by),)) for row in found[:first]]
     return Connection(**cursors.page(entries, has_previous=after is not None, has_next=len(found) > first))
+
+
+class Window(NamedTuple):
+    first: int | None
+    after: str | None
+    last: int | None
+    before: str | None
 
 
 def span_of(
@@ -121,12 +134,14 @@ def span_of(
     after: str | None,
     last: int | None,
     before: str | None,
+    *,
+    count_before: Callable[[int], int] = lambda position: position,
 ) -> range:
-    """The positions that a page holds of a list without gaps. By default, the last ones."""
+    """The ranks of the entries that a page holds. By default, the last ones. Cursors hold positions."""
     if first is not None and last is not None:
         raise Refusal(Code.INVALID, "Give `first` or `last`, not both.")
-    start = 0 if after is None else cursors.decode(after, int)[0] + 1
-    stop = count if before is None else min(cursors.decode(before, int)[0], count)
+    start = 0 if after is None else count_before(cursors.decode(after, int)[0] + 1)
+    stop = count if before is None else min(count_before(cursors.decode(before, int)[0]), count)
     default = min(DEFAULT_PAGE, context.engine.settings.limits.page_size)
     if first is not None or (last is None and after is not None):
         return range(start, min(stop, start + page_size(context, default if first is None else first)))

@@ -3,9 +3,12 @@ from typing import Self
 from uuid import UUID
 
 import strawberry
+from strawberry.scalars import JSON
 
 from antiphon.engine.accounts import access
+from antiphon.engine.conversations.options import MessageOptions
 from antiphon.models import conversations
+from antiphon.models.transcript import ReasoningEffort
 from antiphon.schema.attachment import Attachment, load_attachments
 from antiphon.schema.context import Context, Info, grouped
 from antiphon.schema.describe import column, field, object_type
@@ -28,6 +31,26 @@ class QueuedMessage(Node):
     async def attachments(self, info: Info) -> list[Attachment]:
         """The context that comes with it."""
         return await load_attachments(info.context, self.row.attachment_ids)
+
+    @field
+    def model(self) -> str | None:
+        """The model that it chose. Null for the agent's own."""
+        return MessageOptions.of(self.row).model
+
+    @field
+    def reasoning_effort(self) -> ReasoningEffort | None:
+        """Null unless it chose one."""
+        return MessageOptions.of(self.row).reasoning_effort
+
+    @field
+    def context(self) -> str | None:
+        """What the model will be told along with it."""
+        return MessageOptions.of(self.row).context
+
+    @field
+    def metadata(self) -> JSON:
+        """A JSON object of the client's own."""
+        return JSON(MessageOptions.of(self.row).metadata or {})
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:

@@ -1,8 +1,18 @@
 """The items that pause a turn until the user responds."""
 
+from datetime import datetime, timedelta
 from enum import Enum, auto
 
-from antiphon.engine.core.payloads import ApprovalData, NetworkRequestData, QuestionData, RequestData
+from strawberry.scalars import JSON
+
+from antiphon.engine.conversations.shared_items import as_shared
+from antiphon.engine.core.payloads import (
+    ApprovalData,
+    ClientToolCallData,
+    NetworkRequestData,
+    QuestionData,
+    RequestData,
+)
 from antiphon.engine.core.refusal import Vanished
 from antiphon.engine.core.transcript import read_items
 from antiphon.models.transcript import ItemKind, ItemStatus
@@ -32,6 +42,14 @@ class ApprovalDecision(Enum):
     CANCELLED = auto()
 
 
+class ClientToolCallState(Enum):
+    PENDING = auto()
+    SUCCEEDED = auto()
+    FAILED = auto()
+    TIMED_OUT = auto()
+    CANCELLED = auto()
+
+
 _UNANSWERED = {"PENDING": "The turn waits for the user.", "CANCELLED": "The turn ended first."}
 describe_enum(QuestionState, "Where a question stands.", ANSWERED="The user answered.", **_UNANSWERED)
 describe_enum(
@@ -47,6 +65,15 @@ describe_enum(
     APPROVED="The user let the call run.",
     REJECTED="The user did not.",
     **_UNANSWERED,
+)
+describe_enum(
+    ClientToolCallState,
+    "Where a call of a client's tool stands.",
+    PENDING="The turn waits for a client.",
+    SUCCEEDED="A client gave its result.",
+    FAILED="A client said that it went wrong.",
+    TIMED_OUT="No client answered in time, and the turn went on.",
+    CANCELLED="The turn ended first.",
 )
 
 
@@ -66,7 +93,7 @@ class PendingRequest(Item):
         rows = await info.context.load(read_items, (self.row.conversation_id, range(position, position + 1)))
         if not rows:
             raise Vanished
-        return ToolCall(row=rows[0])
+        return ToolCall(row=as_shared(self.share, rows[0]) if self.share else rows[0], share=self.share)
 
     def unanswered(self) -> str | None:
         return {ItemStatus.IN_PROGRESS: "PENDING", ItemStatus.INTERRUPTED: "CANCELLED"}.get(self.row.status)
@@ -135,3 +162,37 @@ class Approval(PendingRequest):
         return ApprovalDecision[
             self.unanswered() or ("APPROVED" if ApprovalData.of(self.row).is_approved else "REJECTED")
         ]
+
+
+@object_type
+class ClientToolCall(PendingRequest):
+    """The agent calls a tool that a client declared. Run it, and respond with `resolveClientToolCall`."""
+
+    item_kind = ItemKind.CLIENT_TOOL_CALL
+
+    @field
+    def name(self) -> str:
+        """The `ClientTool.name`."""
+        return ClientToolCallData.of(self.row).name
+
+    @field
+    def input(self) -> JSON:
+        """The arguments, as an object. The model wrote them, so check them before you act on them."""
+        return JSON(ClientToolCallData.of(self.row).arguments)
+
+    @field
+    def call_state(self) -> ClientToolCallState:
+        """Where it stands."""
+        data = ClientToolCallData.of(self.row)
+        ending = "TIMED_OUT" if data.has_timed_out else "FAILED" if data.is_error else "SUCCEEDED"
+        return ClientToolCallState[self.unanswered() or ending]
+
+    @field
+    def result(self) -> str | None:
+        """Null unless a client answered."""
+        return ClientToolCallData.of(self.row).result
+
+    @field
+    def expires_at(self) -> datetime:
+        """When it times out, if it has no result by then."""
+        return self.row.created_at + timedelta(seconds=ClientToolCallData.of(self.row).timeout_seconds)

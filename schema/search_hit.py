@@ -1,6 +1,7 @@
 import strawberry
 
 from antiphon.engine.conversations.search import Hit
+from antiphon.engine.core.positions import hidden_positions
 from antiphon.schema.conversation import Conversation
 from antiphon.schema.describe import attribute, field, object_type
 from antiphon.schema.item import Item, item_cursors, item_of
@@ -35,6 +36,11 @@ class SearchHit:
         """The cursor of `item`. Open the transcript there with `items(before:)` and `items(after:)`."""
         item = self.hit.item
         return item_cursors(item.conversation_id).encode(item.position) if item else None
+
+    @field
+    def is_in_hidden_version(self) -> bool:
+        """`item` is off the selected line. `selectTurnVersion` with its turn shows it."""
+        return self.hit.item is not None and self.hit.item.position in hidden_positions(self.hit.conversation)
 
     @field
     def snippet(self) -> str:

@@ -6,8 +6,8 @@ import strawberry
 
 from antiphon.engine.accounts import access
 from antiphon.models import transcript
-from antiphon.models.transcript import Rating, TurnStatus
-from antiphon.schema.context import Context
+from antiphon.models.transcript import Rating, ReasoningEffort, TurnStatus
+from antiphon.schema.context import Context, Info, grouped
 from antiphon.schema.describe import attribute, column, describe_enum, field, object_type
 from antiphon.schema.node import Node
 from antiphon.schema.usage import Reading, Usage
@@ -22,6 +22,14 @@ describe_enum(
     FAILED="It could not go on. `error` says why, and `retryTurn` takes it up again.",
 )
 describe_enum(Rating, "A user's verdict on a turn.", UP="It was good.", DOWN="It was bad.")
+describe_enum(
+    ReasoningEffort,
+    "How hard a model reasons before it answers.",
+    NONE="Not at all, if the model can do without.",
+    LOW="A little.",
+    MEDIUM="A fair amount.",
+    HIGH="A lot.",
+)
 
 
 @object_type
@@ -41,6 +49,24 @@ class Turn(Node):
     status: TurnStatus = column("Where it stands.")
     error: str | None = column("Why it failed, in words a user can act on.")
     ended_at: datetime | None = column("Null while it is active.")
+    model: str | None = column(
+        "The `ModelChoice.key` of the model that answers. An imported turn has its source's name for it, "
+        "and a turn from before this was kept has null."
+    )
+    reasoning_effort: ReasoningEffort | None = column("Null unless its message chose one.")
+
+    @field
+    async def versions(self, info: Info) -> list["Turn"]:
+        """The alternatives at its place in the conversation, itself among them, the oldest first."""
+        if self.row.first_version is None:
+            return [self]
+        rows = await info.context.load(_read_versions, (self.row.conversation_id, self.row.first_version))
+        return [Turn(row=row) for row in rows]
+
+    @field
+    def is_selected(self) -> bool:
+        """Among its `versions`, it is the one that is shown."""
+        return self.row.hidden_line is None
 
     @field
     def started_at(self) -> datetime:
@@ -66,3 +92,12 @@ class Turn(Node):
     async def find(cls, context: Context, row_id: UUID) -> Self | None:
         row = await access.find_visible(transcript.Turn, context.viewer.id, row_id)
         return cls(row=row) if row else None
+
+
+async def _read_versions(places: list[tuple[UUID, int]]) -> list[list[transcript.Turn]]:
+    rows = await transcript.Turn.filter(
+        conversation_id__in={each for each, _ in places}, first_version__in={each for _, each in places}
+    ).order_by("position")
+    wanted = set(places)
+    rows = [row for row in rows if (row.conversation_id, row.first_version) in wanted]
+    return grouped(rows, lambda row: (row.conversation_id, row.first_version or 0), places)

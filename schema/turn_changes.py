@@ -7,7 +7,7 @@ from strawberry import ID
 from antiphon.models.transcript import Rating
 from antiphon.schema.conversation_changes import ConversationInput, ConversationPayload
 from antiphon.schema.describe import attribute, input_type, object_type
-from antiphon.schema.requests import Approval, NetworkRequest, Question
+from antiphon.schema.requests import Approval, ClientToolCall, NetworkRequest, Question
 from antiphon.schema.turn import Turn
 
 
@@ -112,3 +112,19 @@ class ApprovalPayload(ConversationPayload):
     """The result of deciding an approval."""
 
     approval: Approval | None = attribute("The approval as it is now.", default=None)
+
+
+@input_type
+class ResolveClientToolCallInput:
+    """The result of a client's tool."""
+
+    request_id: ID = attribute("The `ClientToolCall`.")
+    result: str = attribute("What the model reads: plain text, or JSON as text.")
+    is_error: bool = attribute("The tool went wrong, and `result` says how.", default=False)
+
+
+@object_type
+class ClientToolCallPayload(ConversationPayload):
+    """The result of answering a call of a client's tool."""
+
+    request: ClientToolCall | None = attribute("The call as it is now.", default=None)

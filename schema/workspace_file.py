@@ -23,10 +23,14 @@ class WorkspaceFile:
     url: str | None = attribute("Downloads it without a token, for at least a day. Null for a directory.")
 
 
-async def list_files(context: Context, conversation_id: UUID, directory: str) -> list[WorkspaceFile] | None:
+async def list_files(
+    context: Context, conversation_id: UUID, directory: str, after: str
+) -> list[WorkspaceFile] | None:
     engine = context.engine
     try:
-        entries = await asyncio.to_thread(engine.sandbox.workspaces.list, conversation_id.hex, directory)
+        entries = await asyncio.to_thread(
+            engine.sandbox.workspaces.list, conversation_id.hex, directory, after
+        )
     except FileNotFoundError:
         return None
     return [_described(context, conversation_id, entry) for entry in entries]

@@ -21,6 +21,9 @@ from tests.support.documents import ROOT
 
 choices = st.integers(0, 10)
 numbers = itertools.count()
+SHARED = """query ($id: ID!) { share(id: $id) { items(last: 500) { nodes {
+    ... on UserMessage { text } ... on AgentMessage { text }
+} } } }"""
 
 
 @dataclass
@@ -34,12 +37,20 @@ class Conversation(RuleBasedStateMachine):
     def __init__(self, client, model, inbox):
         super().__init__()
         self.client, self.model, self.inbox = client, model, inbox
-        self.chat = client.start()
+        self.chat = client.start(
+            clientTools=[{"name": "ring", "description": "Rings.", "timeoutSeconds": 3600}]
+        )
+        self.hidden = {}
+        """By the id of a turn, the `asked` and the `turn` of the line that it led when it was hidden."""
+        self.shares = {}
         self.asked, self.queue, self.draft = [], [], ""
         self.turn = self.call = None
         self.is_paused = False
 
     def teardown(self):
+        for share_id, said in self.shares.items():
+            items = self.client.query(SHARED, id=share_id)["share"]["items"]["nodes"]
+            assert [item["text"] for item in items if item] == said
         self.chat.do("deleteConversation")
         self.chat.disconnect()
 
@@ -117,9 +128,9 @@ class Conversation(RuleBasedStateMachine):
         self.expect_next_step()
 
     @precondition(lambda self: self.call)
-    @rule()
-    def ask(self):
-        self.call.use_tool("ask_user", {"question": "Which?"})
+    @rule(tool=st.sampled_from(["ask_user", "ring"]))
+    def ask(self, tool):
+        self.call.use_tool(tool, {"question": "Which?"})
         self.call.finish()
         self.turn, self.call = "AWAITING_INPUT", None
         self.chat.until_status("AWAITING_INPUT")
@@ -127,7 +138,11 @@ class Conversation(RuleBasedStateMachine):
     @precondition(lambda self: self.turn == "AWAITING_INPUT")
     @rule()
     def answer(self):
-        self.client.do("answerQuestion", questionId=self.chat.request["id"], answer="This one")
+        request = self.chat.request
+        if request["__typename"] == "Question":
+            self.client.do("answerQuestion", questionId=request["id"], answer="This one")
+        else:
+            self.client.do("resolveClientToolCall", requestId=request["id"], result="Rang")
         self.expect_next_step()
 
     @precondition(lambda self: self.turn)
@@ -219,6 +234,48 @@ class Conversation(RuleBasedStateMachine):
         assert (copy.said, copy.queued) == (self.chat.said, [])
         copy.do("deleteConversation")
         copy.disconnect()
+
+    def hide(self, turn):
+        """Returns the positions in `asked` of the turn's messages."""
+        self.hidden[turn["id"]] = list(self.asked), self.turn
+        messages = self.chat.items("UserMessage")
+        return [index for index, item in enumerate(messages) if item["turn"]["id"] == turn["id"]]
+
+    @precondition(lambda self: self.turn and not self.is_busy)
+    @rule(choice=choices)
+    def regenerate(self, choice):
+        turn = self.chat.turns[choice % len(self.chat.turns)]
+        del self.asked[self.hide(turn)[-1] + 1 :]
+        self.chat.regenerate(turn)
+        self.expect_request()
+
+    @precondition(lambda self: self.turn and not self.is_busy)
+    @rule(choice=choices)
+    def edit_in_place(self, choice):
+        index, text = choice % len(self.asked), f"<{next(numbers)}>"
+        message = self.chat.items("UserMessage")[index]
+        self.hide(message["turn"])
+        del self.asked[index:]
+        self.client.do("editMessage", itemId=message["id"], text=text)
+        self.expect_start(text)
+
+    @precondition(lambda self: self.hidden and not self.is_busy)
+    @rule(choice=choices)
+    def select_version(self, choice):
+        others = [
+            (turn, each) for turn in self.chat.turns for each in turn["versions"] if not each["isSelected"]
+        ]
+        turn, version = others[choice % len(others)]
+        self.hide(turn)
+        self.asked, self.turn = self.hidden.pop(version["id"])
+        self.chat.select(version)
+
+    @precondition(lambda self: self.turn)
+    @rule()
+    def share(self):
+        self.shares[self.client.do("shareConversation", conversationId=self.chat.id)["share"]["id"]] = (
+            self.chat.said
+        )
 
     @rule()
     def reconnect(self):

@@ -92,6 +92,15 @@ def test_a_frozen_node_loses_its_turn_and_writes_nothing_when_it_wakes(spawn, mo
     assert scrape(other)["antiphon_turns_recovered_total resumed"] == 1
 
 
+@pytest.mark.settings(lease_seconds=1)
+def test_a_node_that_froze_in_the_middle_of_a_statement_loses_its_locks(node):
+    chat = node.client().start()
+    as_a_node = f"{node.settings['database']}?application_name=antiphon"
+
+    with holding(as_a_node, "SELECT 1 FROM conversation FOR UPDATE", mid_statement=True):
+        assert chat.do("renameConversation", title="Free")["conversation"]["title"] == "Free"
+
+
 @pytest.mark.settings(lease_seconds=3600)
 def test_a_node_that_is_shut_down_leaves_its_turn_to_another(spawn, model):
     leaving = spawn()

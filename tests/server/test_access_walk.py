@@ -14,6 +14,10 @@ from tests.support.programs import need
 from tests.trackers.lab import upload, upload_file
 
 SHARED_WITH_MEMBERS = {"Project", "Run", "Trace", "Evaluation", "Report"}
+OTHER_NAMES = {
+    ("editMessage", "itemId"): "UserMessage",
+    ("resolveClientToolCall", "requestId"): "ClientToolCall",
+}
 ID = re.compile(r"\b[a-z]+_[0-9a-f]{32}[\w-]*")
 NO_LIMITS = dict.fromkeys(["query_cost", "query_aliases", "query_depth", "query_tokens"], 10**40)
 
@@ -27,7 +31,9 @@ def settings(settings, model):
 def types_taken(field_name, input_name, known):
     """An input is named after the type that it takes. One whose type ada does not have fails the test."""
     if input_name == "id":
-        return list(known) if field_name == "node" else ["Conversation"]
+        return {"node": list(known), "share": ["Share"]}.get(field_name, ["Conversation"])
+    if (field_name, input_name) in OTHER_NAMES:
+        return [OTHER_NAMES[field_name, input_name]]
     name = re.sub("Ids?$", "", input_name).replace("request", "networkRequest")
     return [name[0].upper() + name[1:]]
 
@@ -63,6 +69,8 @@ def own_ids(client, model):
         "projectId": project,
         "runIds": run,
         "imageId": upload(client)["id"],
+        "shareId": client.do("shareConversation", conversationId=chat.id)["share"]["id"],
+        "itemId": chat.items()[0]["id"],
         "turnId": chat["latestTurn"]["id"],
         "automationId": automation["automation"]["id"],
         "userId": client.query("{ viewer { id } }")["viewer"]["id"],
@@ -93,11 +101,14 @@ def test_what_is_adas_looks_to_others_exactly_like_what_does_not_exist(server, m
         own = own_ids(client, model)
         # Members see each other's user ids, but cannot fetch each other as nodes.
         private = [
-            each for kind, each in hers.items() if kind not in shared and not (shared and kind == "User")
+            each
+            for kind, each in hers.items()
+            if kind not in shared and not (shared and kind in ("User", "Share"))
         ]
         for name, field, operation in operations:
             for path in id_paths(field.args):
-                for kind in set(types_taken(name, path[-1], hers)) - shared:
+                readable = {"Share"} if shared and name in ("node", "share", "continueShare") else set()
+                for kind in set(types_taken(name, path[-1], hers)) - shared - readable:
                     real = hers[kind]
                     unknown = re.sub("[0-9a-f]{32}", "0" * 32, real)
                     told, told_of_unknown = (
@@ -110,7 +121,9 @@ def test_what_is_adas_looks_to_others_exactly_like_what_does_not_exist(server, m
         for name, field, operation in operations:
             # With no id of hers at all, or with her project's if it is shared, nothing private may show.
             if not any(id_paths(field.args)) or operation.text.startswith("query"):
-                ids = own | {"id": hers["Project"] if name == "node" else own["conversationId"]}
+                ids = own | {
+                    "id": {"node": hers["Project"], "share": hers["Share"]}.get(name, own["conversationId"])
+                }
                 ids |= {"projectId": hers["Project"]} if shared else {}
                 told = answer(client, operation, values_for(field.args, ids))
                 assert '"errors"' not in told, (name, told[:500])

@@ -8,12 +8,13 @@ from graphql import build_schema, get_named_type
 ROOT = Path(__file__).parents[2]
 ATTACHMENTS = "attachments { __typename id label }"
 TURN = """{
-    id status error startedAt endedAt feedback { rating comment } usage { inputTokens outputTokens }
+    id status error startedAt endedAt model reasoningEffort versions { id isSelected }
+    feedback { rating comment } usage { inputTokens outputTokens }
     reading { project { projectId name contextVersion } memories { memoryId name } summary }
 }"""
 ITEM = f"""{{
     __typename id position createdAt turn {{ id }}
-    ... on UserMessage {{ text clientKey queuedMessageId {ATTACHMENTS} }}
+    ... on UserMessage {{ text clientKey queuedMessageId context metadata {ATTACHMENTS} }}
     ... on AgentMessage {{ text status }}
     ... on Reasoning {{ text status }}
     ... on ToolCall {{ name arguments text status }}
@@ -23,13 +24,17 @@ ITEM = f"""{{
     ... on Question {{ options state answer }}
     ... on NetworkRequest {{ reason domains grantedDomains decision }}
     ... on Approval {{ approval: decision }}
+    ... on ClientToolCall {{ name input callState result }}
 }}"""
-QUEUED = f"{{ id text position isSteering clientKey createdAt {ATTACHMENTS} }}"
+QUEUED = f"""{{
+    id text position isSteering clientKey createdAt model reasoningEffort context metadata {ATTACHMENTS}
+}}"""
 CONVERSATION_FIELDS = f"""
     id title titleSource status isPinned isArchived isUnread isQueuePaused createdAt lastActivityAt
     agent {{ id }} project {{ id }} latestTurn {{ id status error }} pendingRequest {{ __typename id }}
     queueLength queue {QUEUED} draft {{ id version text {ATTACHMENTS} }}
     networkGrants {{ id domain }} usage {{ inputTokens outputTokens }} contextWindow {{ used }}
+    metadata clientTools {{ name }}
 """
 CONVERSATION = f"{{ {CONVERSATION_FIELDS} }}"
 

@@ -85,8 +85,8 @@ def fetch(url, sql):
 
 
 @contextmanager
-def holding(url, sql):
-    """Keeps the locks that the statement takes."""
+def holding(url, sql, *, mid_statement=False):
+    """Keeps the locks that the statement takes. With `mid_statement`, it stalls with another one prepared."""
     loop = asyncio.new_event_loop()
     with closing(loop), ThreadPoolExecutor(1) as thread:
 
@@ -96,6 +96,8 @@ def holding(url, sql):
         connection = run(asyncpg.connect(url))
         try:
             run(connection.execute(f"BEGIN; {sql}"))
+            if mid_statement:
+                run(connection.prepare("SELECT 1"))
             yield
         finally:
             run(connection.close())

@@ -19,6 +19,7 @@ class Replica:
         self.events = []
         self._protocol = protocol
         self.socket = None
+        self.resynced_at = 0
         self.sequence, self.state = self.snapshot() if after is None else (after, self.empty())
         self.connect()
         made.append(self)
@@ -41,7 +42,8 @@ class Replica:
     def next_event(self):
         event = self.socket.event()
         if event["__typename"] == "ResyncRequired":
-            self.state = self.snapshot()[1]
+            sequence, self.state = self.snapshot()
+            self.resynced_at = sequence or 0
         else:
             assert event["sequence"] > self.sequence, event
             self.apply(event)
@@ -101,9 +103,10 @@ class Chat(Replica):
             case "ItemChanged":
                 item = dict(event["item"])
                 held = self.state["items"].get(item["id"], {})
-                assert item.get("text", "").startswith(held.get("text", "")), "Text only ever grows."
+                if event["sequence"] > self.resynced_at:  # An earlier one is older than the snapshot.
+                    assert item.get("text", "").startswith(held.get("text", "")), "Text only ever grows."
                 self.state["items"][item["id"]] = item
-            case "TextAppended":
+            case "TextAppended" if event["sequence"] > self.resynced_at:
                 item = self.state["items"][event["itemId"]]
                 held, start = utf16(item["text"]), event["offset"] * 2
                 assert start <= len(held), "The text would leave a hole."
@@ -155,6 +158,17 @@ class Chat(Replica):
     def enqueue(self, *texts):
         """Their ids in the queue."""
         return [self.send(text)["queuedMessage"]["id"] for text in texts]
+
+    def regenerate(self, turn=None, **fields):
+        """The latest turn, unless another is given."""
+        turn_id = (turn or self.check()["latestTurn"])["id"]
+        payload = self.client.do("regenerateTurn", turnId=turn_id, **fields)
+        self.check()
+        return payload
+
+    def select(self, turn):
+        self.client.do("selectTurnVersion", turnId=turn["id"])
+        return self.check()
 
     def stop(self):
         self.client.do("stopTurn", turnId=self.check()["latestTurn"]["id"])

@@ -72,6 +72,14 @@ class Model(Protocol):
     @property
     def context_window(self) -> int: ...
 
+    @property
+    def reasons(self) -> bool | None:
+        """Whether it takes `Prompt.effort`. None if that is not known."""
+
+    @property
+    def sees_images(self) -> bool | None:
+        """None if that is not known."""
+
     def can_call(self, tool_name: str) -> bool: ...
 
     def stream(self, prompt: Prompt, *, append: Append | None = None) -> AsyncGenerator[Step, None]:

@@ -75,3 +75,5 @@ class Prompt:
     entries: Sequence[Entry]
     tools: Sequence[ToolSpec] = ()
     max_tokens: int | None = None
+    effort: str | None = None
+    """How hard to reason: none, low, medium or high. Left out, as the model's settings say."""

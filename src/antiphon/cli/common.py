@@ -27,6 +27,11 @@ def fail(message: str) -> NoReturn:
     raise typer.Exit(1)
 
 
+def printable(text: str) -> str:
+    """For text from outside, in which nothing may steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """End with a sentence, not a traceback, for a fault that the user can put right."""

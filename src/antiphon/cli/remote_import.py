@@ -3,7 +3,7 @@
 import json
 import platform
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import chain
 from typing import Any
@@ -29,24 +29,41 @@ def import_remotely(
         parts = [(_head(boundary, file), file, file.path.stat().st_size) for file in files]
         end = f"\r\n--{boundary}--\r\n".encode()
         length = sum(len(head) + size for head, _, size in parts) + len(end)
+        return post_import(
+            url,
+            "/imports",
+            token,
+            stages,
+            chain(_blocks(parts, stages, length), [end]),
+            {"Content-Type": f"multipart/form-data; boundary={boundary}", "Content-Length": str(length)},
+            {"project": project, "machine": platform.node() or "here", **given},
+        )
+    except OSError as error:
+        raise BadFile(f"{error.filename}: {error.strerror}.") from error
+
+
+def post_import(
+    url: str,
+    path: str,
+    token: str,
+    stages: Stages,
+    content: Iterable[bytes],
+    headers: dict[str, str] | None = None,
+    parameters: dict[str, Any] | None = None,
+) -> tuple[str, list[str]]:
+    """Returns the summary and the notes."""
+    try:
         with httpx.stream(
             "POST",
-            f"{url.rstrip('/').removesuffix('/graphql')}/imports",
-            params={"project": project, "machine": platform.node() or "here", **given},
-            headers={
-                "Authorization": f"Bearer {token}",
-                "Accept": "application/x-ndjson",
-                "Content-Type": f"multipart/form-data; boundary={boundary}",
-                "Content-Length": str(length),
-            },
-            content=chain(_blocks(parts, stages, length), [end]),
+            url.rstrip("/").removesuffix("/graphql") + path,
+            params=parameters,
+            headers={"Authorization": f"Bearer {token}", "Accept": "application/x-ndjson", **(headers or {})},
+            content=content,
             timeout=httpx.Timeout(600, connect=10),
         ) as response:
             result = _last_line(response, stages)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         fail(f"The request to {url} failed ({str(error) or type(error).__name__}). It is safe to try again.")
-    except OSError as error:
-        raise BadFile(f"{error.filename}: {error.strerror}.") from error
     if "summary" not in result:
         fail(result["errors"][0]["message"])
     return result["summary"], result["notes"]

@@ -7,18 +7,23 @@ from contextlib import asynccontextmanager
 from antiphon.agent.model import Model
 from antiphon.engine.accounts.users import Accounts
 from antiphon.engine.conversations.attachments import Attachments
+from antiphon.engine.conversations.building import Builder
+from antiphon.engine.conversations.choices import Choices
 from antiphon.engine.conversations.conversations import Conversations
 from antiphon.engine.conversations.drafts import Drafts
 from antiphon.engine.conversations.feeds import Feeds
 from antiphon.engine.conversations.forks import Forks
 from antiphon.engine.conversations.grants import Grants
+from antiphon.engine.conversations.importing.service import ChatImports
 from antiphon.engine.conversations.messages import Messages
 from antiphon.engine.conversations.queue import Queue
 from antiphon.engine.conversations.reporting import Reporting
 from antiphon.engine.conversations.requests import Requests
 from antiphon.engine.conversations.search import Search
+from antiphon.engine.conversations.shares import Shares
 from antiphon.engine.conversations.titles import Titles
 from antiphon.engine.conversations.turns import Turns
+from antiphon.engine.conversations.versions import Versions
 from antiphon.engine.core.commit import Signal
 from antiphon.engine.core.links import Links
 from antiphon.engine.core.store import Store
@@ -79,11 +84,12 @@ class Engine:
         self.accounts = Accounts(store)
         self.tracking = Tracking(store, choose_tracker)
         self.attachments = attachments = Attachments(store, self.tracking)
-        self.conversations = Conversations(store, attachments)
-        self.messages = Messages(store, attachments)
         self.drafts = Drafts(store, attachments)
         self.queue = Queue(store, attachments)
-        self.forks = Forks(store, attachments)
+        self._builder = builder = Builder(store, attachments)
+        self.forks = Forks(store, builder)
+        self.shares = Shares(store, builder)
+        self.chat_imports = ChatImports(store, builder)
         self.turns = Turns(store)
         self.requests = Requests(store)
         self.grants = Grants(store)
@@ -111,6 +117,10 @@ class Engine:
         ]
         self.toolbox = Toolbox(store.settings, tools, has_shell=sandbox.shell_problem is None)
         self.agents = Agents(store, self.toolbox.names)
+        choices = Choices(store, models, self.toolbox.names)
+        self.conversations = Conversations(store, attachments, choices)
+        self.messages = Messages(store, attachments, choices)
+        self.versions = Versions(store, attachments, choices)
         self._ticker = Ticker(store)
         dependencies = TurnDependencies(
             models, self.toolbox, attachments, self.tracking.sources, sandbox.workspaces, self._ticker
@@ -159,8 +169,9 @@ class Engine:
         repeat(self._titles.start_waiting, poll, Signal.TITLES)
         repeat(self._deliveries.start_due, poll, Signal.DELIVERIES)
         repeat(self._scheduler.start_due, poll)
+        repeat(self.requests.time_out_due, poll)
         repeat(self.tracking.recording.mark_crashed_runs, self.settings.run_silence_seconds / 10)
         repeat(self._housekeeping.clear_deleted, chore, Signal.DELETIONS)
         repeat(self._housekeeping.prune, chore)
         repeat(self.attachments.expire, chore)
-        repeat(self.forks.discard_abandoned, chore)
+        repeat(self._builder.discard_abandoned, chore)

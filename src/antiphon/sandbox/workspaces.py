@@ -42,13 +42,14 @@ class Workspaces:
     def names(self) -> builtins.list[str]:
         return sorted(path.name for path in self._directory.glob("*") if _NAME.fullmatch(path.name))
 
-    def list(self, workspace: str, directory: str) -> builtins.list[Entry]:
-        """The first `MAX_ENTRIES` regular files and directories, by name."""
+    def list(self, workspace: str, directory: str, after: str = "") -> builtins.list[Entry]:
+        """The first `MAX_ENTRIES` regular files and directories whose names come after `after`."""
         names = _split(directory)
         if not names and not (self._path(workspace) / FILES).exists():
             return []
         with self._opened(workspace, names, stat.S_ISDIR) as descriptor, os.scandir(descriptor) as found:
-            return heapq.nsmallest(MAX_ENTRIES, _entries(found, names), key=lambda entry: entry.name)
+            later = (entry for entry in _entries(found, names) if entry.name > after)
+            return heapq.nsmallest(MAX_ENTRIES, later, key=lambda entry: entry.name)
 
     def open(self, workspace: str, path: str) -> BinaryIO:
         with self._opened(workspace, _split(path), stat.S_ISREG) as descriptor:

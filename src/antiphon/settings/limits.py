@@ -29,9 +29,19 @@ class Limits(Section):
     text_characters: PositiveInt = 100_000
     """A message, a draft or an answer."""
     context_characters: PositiveInt = 32_000
-    """An agent's prompt, a project's context or a memory."""
+    """An agent's prompt, a project's context, a memory, or the context of a message."""
     attachments: PositiveInt = 20
     """Attachments on one message."""
+    metadata_bytes: PositiveInt = 4_096
+    """The metadata of a conversation or a message, as JSON."""
+    client_tools: PositiveInt = 64
+    """Tools that clients declare for one conversation."""
+    client_tool_characters: PositiveInt = 64_000
+    """Those tools' names, descriptions and schemas together."""
+    versions: PositiveInt = 1_000
+    """Versions of turns in one conversation."""
+    shares: PositiveInt = 5_000
+    """Shares of one user."""
     queue_length: PositiveInt = 200
     """Waiting messages in one conversation."""
     memories: PositiveInt = 2_000

@@ -19,6 +19,8 @@ class ModelSettings(Section):
     """In tokens. Left out, what its server says, else the model's known size, else a safe default."""
     sees_images: bool | None = None
     """If false, images are only named. Otherwise they are sent, and named in a request that is refused."""
+    reasons: bool | None = None
+    """Whether a message may set its reasoning effort. Left out, it may for a `url`, and for known models."""
     retries: NonNegativeInt = 3
     """How often a rate limit or a server error is retried."""
     retry_seconds: NonNegativeFloat = 1

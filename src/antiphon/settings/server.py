@@ -66,7 +66,9 @@ class Settings(BaseSettings):
     title_model: str | None = None
     """The key of the model that writes titles. Left out, the agent's own."""
     user_models: list[str] = [DEFAULT]
-    """The keys of the models that users' own agents may use."""
+    """The keys of the models that users may choose, for a message or for an agent of their own."""
+    public_shares: bool = False
+    """Lets users share a conversation with anyone who has the link, signed in or not."""
     agents: dict[str, AgentSettings] = {}
     """Agents for all users, by key. `default` always exists."""
     mcp: dict[str, McpSettings] = {}

@@ -3,7 +3,7 @@
 import sys
 
 from antiphon.cli.demo import mcp_server
-from tests.production.formats.readings import EXTRAS, LISTS, REPORTS, SEARCH, TRACKED, WEBHOOKS
+from tests.production.formats.readings import EXTRAS, LISTS, REPORTS, SEARCH, SHARES, TRACKED, WEBHOOKS
 from tests.support import documents
 from tests.support.waiting import eventually
 from tests.support.wandb_wire import history, start_run
@@ -14,6 +14,12 @@ TRIGGERS = [
     {"run": "FAILED"},
     {"metric": {"metric": "loss", "direction": "ABOVE", "threshold": 100}},
 ]
+_CLIENTS_OWN = {
+    "context": "On the runs page",
+    "metadata": {"tab": 1},
+    "conversationMetadata": {"ticket": 7},
+    "clientTools": [{"name": "ring", "description": "Rings."}],
+}
 
 
 def settings_for(model, refusing_port):
@@ -41,10 +47,13 @@ def fill(server, model):
 
     file = upload_file(ada, "notes, café.csv", b"a,b\n1,2\n")["id"]
     attachments = [{"imageId": image}, {"fileId": file}, *_track(ada, project)]
-    rich = ada.start("Café 東京 🙂", projectId=project, attachments=attachments, clientKey="first")
+    rich = ada.start(
+        "Café 東京 🙂", projectId=project, attachments=attachments, clientKey="first", **_CLIENTS_OWN
+    )
     _use_tools(rich, model)
     fork = ada.follow(ada.do("forkConversation", turnId=rich["latestTurn"]["id"])["conversation"]["id"])
     fork.do("archiveConversation")
+    ada.do("shareConversation", conversationId=rich.id, audience="PROJECT")
     troubled = _end_badly(ada, model, critic["id"])
     ada.do("retireAgent", agentId=critic["id"])
     waiting = _leave_waiting(ada, model)
@@ -62,6 +71,7 @@ def fill(server, model):
     readings = [
         (documents.INBOX, {}),
         (WEBHOOKS, {}),
+        (SHARES, {}),
         *((query, {"project": project}) for query in (LISTS, TRACKED, REPORTS)),
         *((query, {"id": chat.id}) for query in (documents.SNAPSHOT, EXTRAS) for chat in chats),
         *((SEARCH, {"query": words}) for words in ("cafe", "東京", "plott")),
@@ -125,9 +135,13 @@ def _use_tools(chat, model):
     call.use_tool("fetch_url", {"url": "http://pkg.test/"})
     call.use_tool("request_network_access", {"domains": ["pkg.test", "old.test"], "reason": "To install"})
     call.use_tool("demo__deploy", {"run": "baseline"})
+    call.use_tool("ring", {})
     call.finish()
     ada.do("grantNetworkAccess", requestId=chat.until_status("AWAITING_INPUT").request["id"])
     ada.do("approveToolCall", approvalId=chat.until_status("AWAITING_INPUT").request["id"])
+    ada.do(
+        "resolveClientToolCall", requestId=chat.until_status("AWAITING_INPUT").request["id"], result="Rang"
+    )
     model.next_call().reply("I plotted it.")
     assert chat.until_status("IDLE").items("Chart")
     ada.do("rateTurn", turnId=chat["latestTurn"]["id"], rating="UP", comment="Good")
@@ -136,11 +150,14 @@ def _use_tools(chat, model):
 
 
 def _end_badly(ada, model, agent):
-    """A reply that is cut short, a stop, a summary and a failure."""
+    """A reply that is cut short, a hidden version, a stop, a summary and a failure."""
     chat = ada.start("Write at length", agentId=agent)
     call = model.next_call()
     call.say("On and on")
     call.finish("length")
+    chat.until_status("IDLE").regenerate(reasoningEffort="LOW")
+    model.next_call().reply("Briefly")
+    chat.until_status("IDLE").select(chat.turns[0]["versions"][0])
     for _ in range(4):
         chat.until_status("IDLE").send("More")
         model.next_call().reply("word " * 500)

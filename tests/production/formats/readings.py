@@ -54,3 +54,6 @@ EXTRAS = """query ($id: ID!) {
 SEARCH = """query ($query: String!) {
     searchConversations(query: $query) { nodes { conversation { id } item { id } snippet } }
 }"""
+SHARES = """{ shares { nodes {
+    id title audience capturedAt items { nodes { __typename position ... on AgentMessage { text } } }
+} } }"""

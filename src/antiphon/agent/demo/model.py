@@ -15,12 +15,13 @@ from antiphon.agent.prompt import AgentEntry, Called, Prompt, Said, Thought, Use
 from antiphon.agent.window import entry_tokens, estimate_tokens
 
 NAME = "demo:scripted"
-_FRAMED = re.compile(r"<(memory|attachment|notice|summary)\b.*?</\1>", re.S)
+_FRAMED = re.compile(r"<(memory|attachment|context|notice|summary)\b.*?</\1>", re.S)
 _WORD = re.compile(r"\S+\s*|\s+")
 
 
 class DemoModel:
     context_window = 1_000_000
+    reasons, sees_images = True, False
 
     def can_call(self, tool_name: str) -> bool:
         return True
@@ -32,7 +33,7 @@ class DemoModel:
             yield Finished()
             return
         written = []
-        async for step in _play(script_for(message), played, {tool.name for tool in prompt.tools}):
+        async for step in _play(script_for(message, prompt), played, {tool.name for tool in prompt.tools}):
             if isinstance(step, Delta):
                 written.append(step.text)
             if isinstance(step, Finished):

@@ -1,11 +1,13 @@
 """The scripts. A message's first word chooses one, and a number after it may set its length."""
 
+import random
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from antiphon.agent.demo import texts
 from antiphon.agent.demo.beats import Break, Say, Script, Use
+from antiphon.agent.prompt import Prompt
 
 DOMAINS = ("docs.example", "data.example")
 MOST = 10_000
@@ -95,6 +97,15 @@ def long(count: int | None) -> Script:
         yield Say(texts.note(number), pause=0)
 
 
+def roll(_: int | None) -> Script:
+    yield Say(f"I rolled a {random.randint(1, 1_000_000):,}. Regenerate this reply to roll again.", pause=0)
+
+
+def open_run(_: int | None) -> Script:
+    result = yield Use("open_run", {"run": "warm-up"}, advice="The web app declares it, in a project.")
+    yield Say(f"Your app answered:\n\n{_quoted(result)}")
+
+
 class Scene(NamedTuple):
     title: str
     script: Callable[[int | None], Script]
@@ -112,14 +123,18 @@ SCENES = {
     "network": Scene("Asking for network access", network),
     "approve": Scene("Approving a deployment", approve),
     "remember": Scene("Saving a memory", remember),
+    "roll": Scene("Rolling a die", roll),
+    "open": Scene("Opening a run", open_run),
     "fail": Scene("A failure and its retry", fail),
     "long": Scene("Many notes", long),
 }
 
 
-def script_for(message: str) -> Script:
+def script_for(message: str, prompt: Prompt) -> Script:
     scene, count = _cue(message)
-    return scene.script(count) if scene else _echo(message)
+    if prompt.effort not in (None, "none"):
+        yield Say(f"I was asked to reason with {prompt.effort} effort.", is_reasoning=True)
+    yield from scene.script(count) if scene else _echo(message)
 
 
 def title_for(message: str) -> str:

@@ -29,6 +29,8 @@ _READING_SECONDS = 3_600
 
 
 class LocalModel:
+    reasons = sees_images = False
+
     def __init__(
         self, server: RemoteModel, options: dict[str, Any], *, calls_tools: bool, call_bias: float = 0
     ) -> None:

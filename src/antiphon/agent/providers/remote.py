@@ -36,6 +36,15 @@ log = logging.getLogger(__name__)
 
 SAFE_CONTEXT_WINDOW = 32_000
 LONGEST_WAIT_SECONDS = 60
+_REASONING_OPTIONS = {
+    *(
+        "thinking",
+        "openai_reasoning_effort",
+        "anthropic_thinking",
+        "anthropic_effort",
+        "google_thinking_config",
+    )
+}
 
 
 class RemoteModel:
@@ -53,6 +62,10 @@ class RemoteModel:
         self.context_window = settings.context_window or model.context_window or SAFE_CONTEXT_WINDOW
         self.served_window: ServedWindow | None = None
         """Set for a server whose window we have to find out."""
+        self.sees_images = settings.sees_images
+        self.reasons = settings.reasons
+        if self.reasons is None and not self._is_compatible:
+            self.reasons = _can_think(model)
         if "thinking" in settings.options and not _can_think(model):
             log.warning("The option `thinking` is not sent: %s is not known to think.", settings.name)
 
@@ -144,6 +157,13 @@ class RemoteModel:
 
     def _options(self, prompt: Prompt, overrides: Mapping[str, Any]) -> LibrarySettings:
         options = {**self._settings.options, **overrides}
+        if prompt.effort and self.reasons is not False:
+            # A provider's own options would overrule the general one.
+            options = {name: value for name, value in options.items() if name not in _REASONING_OPTIONS}
+            if self._is_compatible:  # pydantic-ai sends the general option only to models that it knows.
+                options["openai_reasoning_effort"] = prompt.effort
+            else:
+                options["thinking"] = prompt.effort != "none" and prompt.effort
         if prompt.max_tokens:
             options["max_tokens"] = prompt.max_tokens
             if not prompt.tools:

@@ -12,6 +12,10 @@ def describe(request: Json) -> str:
             return "\n".join([request["prompt"], *options])
         case "NetworkRequest":
             return f"{request['prompt']}\nAnswer yes, no, or the domains to allow."
+        case "ClientToolCall":
+            return (
+                f"{request['prompt']}\n  {request['toolCall']['arguments']}\nWait for it, or type the result."
+            )
     return f"{request['prompt']}\n  {request['toolCall']['arguments']}\nAnswer yes or no."
 
 
@@ -24,6 +28,8 @@ async def respond(api: Api, request: Json, answer: str) -> None:
             numbered = {str(number): option for number, option in enumerate(options, 1)}
             chosen = word if word in options else numbered.get(word, answer)
             await api.mutate("answerQuestion", questionId=request_id, answer=chosen)
+        case "ClientToolCall":
+            await api.mutate("resolveClientToolCall", requestId=request_id, result=answer)
         case "NetworkRequest" if word in NO:
             await api.mutate("denyNetworkAccess", requestId=request_id)
         case "NetworkRequest":

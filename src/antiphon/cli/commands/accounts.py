@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from antiphon.cli.common import Config, Database, DataDir, with_store
+from antiphon.cli.common import Config, Database, DataDir, printable, with_store
 
 if TYPE_CHECKING:
     from antiphon.engine.core.store import Store
@@ -121,7 +121,4 @@ def _when(moment: datetime) -> str:
 
 
 def _print_row(*cells: str) -> None:
-    """A name can come from an identity provider, so nothing in it may steer the terminal."""
-    typer.echo(
-        "\t".join("".join(letter if letter.isprintable() else " " for letter in cell) for cell in cells)
-    )
+    typer.echo("\t".join(map(printable, cells)))

@@ -27,11 +27,15 @@ from antiphon.models.memories import Memory
 from antiphon.models.network import ConnectionRecord, Grant
 from antiphon.models.projects import Membership, Project
 from antiphon.models.reports import Figure, Report
+from antiphon.models.shares import Share, ShareAudience
 from antiphon.models.transcript import Item, Turn
 from antiphon.models.webhooks import Delivery, Webhook
 from antiphon.settings.server import Settings
 
 M = TypeVar("M", bound=Model)
+
+GUEST_ID = UUID(int=0)
+"""Stands for a reader of a share who has no token. No row has this id, so they can see nothing else."""
 
 
 def _joined(user_id: UUID) -> Subquery:
@@ -40,7 +44,7 @@ def _joined(user_id: UUID) -> Subquery:
 
 _WHO_SEES: dict[type[Model], Callable[[UUID], Q]] = {
     **dict.fromkeys(
-        [Conversation, Tombstone, Image, File, Automation, Webhook], lambda user: Q(owner_id=user)
+        [Conversation, Tombstone, Image, File, Automation, Webhook, Share], lambda user: Q(owner_id=user)
     ),
     # Sharing a project shares none of its members' conversations.
     **dict.fromkeys(
@@ -137,8 +141,26 @@ def require_making_agents(settings: Settings) -> None:
         raise Refusal(Code.FORBIDDEN, "This server does not let users make agents.")
 
 
-def may_use_model(settings: Settings, agent: Agent, model: str) -> bool:
-    return not is_users_agent(agent) or model in settings.user_models
+def may_use_model(settings: Settings, agent: Agent, model: str, *, is_chosen: bool = False) -> bool:
+    """`is_chosen` if a message named it."""
+    return model in settings.user_models or not (is_chosen or is_users_agent(agent))
+
+
+async def models_for(settings: Settings, user_id: UUID) -> list[str]:
+    """Those that the user may choose, for a message or for an agent of their own."""
+    return settings.user_models
+
+
+async def readable_share(settings: Settings, user_id: UUID, share_id: UUID) -> Share | None:
+    """Reading a share gives no right to its conversation."""
+    share = await Share.get_or_none(id=share_id)
+    if share is None or share.owner_id == user_id:
+        return share
+    if user_id == GUEST_ID:
+        return share if share.audience is ShareAudience.ANYONE and settings.public_shares else None
+    if share.audience is ShareAudience.PROJECT and not await find_visible(Project, user_id, share.project_id):
+        return None
+    return share
 
 
 def trackers_for(settings: Settings, user: User) -> list[str]:

@@ -2,35 +2,52 @@ from uuid import UUID
 
 from antiphon.engine.accounts import access
 from antiphon.engine.conversations.attachments import Attachments
+from antiphon.engine.conversations.choices import Choices
 from antiphon.engine.conversations.destination import UNTITLED, Destination
 from antiphon.engine.conversations.history import conversation_from
 from antiphon.engine.conversations.locking import changing, refusing_with
 from antiphon.engine.conversations.receipts import ClientKey
+from antiphon.engine.conversations.setup import Setup
 from antiphon.engine.conversations.titles import set_title
 from antiphon.engine.core.announcements import DeletingConversation
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.refusal import not_found
 from antiphon.engine.core.store import Service, Store, command
 from antiphon.engine.core.text import NAME_CHARACTERS, bounded
+from antiphon.engine.storage.search_index import ENTRIES_REMOVED_AT_ONCE
 from antiphon.models.accounts import User
 from antiphon.models.conversations import Conversation, TitleSource
 
 
 class Conversations(Service):
-    def __init__(self, store: Store, attachments: Attachments) -> None:
+    def __init__(self, store: Store, attachments: Attachments, choices: Choices) -> None:
         super().__init__(store)
+        self._choices = choices
         self._attachments = attachments
 
     @command
-    async def create(self, user: User, destination: Destination, client_key: str | None) -> Conversation:
-        key = ClientKey(user, client_key, "create", destination)
+    async def create(
+        self, user: User, destination: Destination, client_key: str | None, setup: Setup | None = None
+    ) -> Conversation:
+        wanted = setup or Setup()
+        key = ClientKey(user, client_key, "create", destination, setup=wanted.given())
 
         async def create() -> Conversation:
+            checked = await wanted.checked(self._choices)
             async with destination.open(self.store, user) as change:
+                await checked.apply(change)
                 await key.record(change.conversation.id)
             return change.conversation
 
         return await key.once(create, conversation_from)
+
+    @command
+    async def set_up(self, user: User, conversation_id: UUID, setup: Setup) -> Conversation:
+        async with refusing_with(user, conversation_id):
+            checked = await setup.checked(self._choices)
+        async with changing(self.store, user, conversation_id) as change:
+            await checked.apply(change)
+        return change.conversation
 
     @command
     async def rename(self, user: User, conversation_id: UUID, title: str) -> Conversation:
@@ -79,6 +96,12 @@ class Conversations(Service):
     @command
     async def delete(self, user: User, conversation_id: UUID) -> None:
         """Its turn ends with it. Its workspace goes just after the commit."""
+        conversation = await access.find_visible(Conversation, user.id, conversation_id)
+        # Most of the work for a long one is in the search index. That goes first, in parts.
+        is_long = conversation is not None and conversation.item_count > ENTRIES_REMOVED_AT_ONCE
+        while is_long:
+            async with changing(self.store, user, conversation_id) as change:
+                is_long = await change.index.remove_some(conversation_id)
         async with changing(self.store, user, conversation_id) as change:
             await self.store.announcer.announce(DeletingConversation(change.conversation))
             await self._attachments.release(change)

@@ -11,7 +11,8 @@ from uuid import UUID
 from antiphon.engine.core import payloads
 from antiphon.engine.core.ids import public_id
 from antiphon.engine.core.payloads import Payload, attachment_ids_of, payload_of
-from antiphon.engine.core.transcript import open_texts, read_items
+from antiphon.engine.core.positions import rows_at, selected_line
+from antiphon.engine.core.transcript import open_texts
 from antiphon.models.agents import Agent
 from antiphon.models.attachments import Attachment
 from antiphon.models.conversations import Conversation
@@ -31,17 +32,17 @@ async def export_markdown(conversation: Conversation) -> AsyncIterator[str]:
 
 async def export_json(conversation: Conversation) -> AsyncIterator[str]:
     agent = await Agent.get(id=conversation.agent_id)
-    turns = Turn.filter(conversation_id=conversation.id, position__lt=conversation.item_count).order_by(
-        "position"
-    )
+    line = selected_line(conversation)
+    turns = await rows_at(Turn.filter(conversation_id=conversation.id).only("id", "status", "error"), line)
     head = {
         "id": public_id("conv", conversation.id),
         "title": conversation.title,
         "agent": agent.name,
         "createdAt": conversation.created_at.isoformat(),
+        **({"metadata": conversation.metadata} if conversation.metadata else {}),
         "turns": [
-            {"id": public_id("turn", turn_id), "status": status.name, "error": error}
-            for turn_id, status, error in await turns.values_list("id", "status", "error")
+            {"id": public_id("turn", turn.id), "status": turn.status.name, "error": turn.error}
+            for turn in turns
         ],
     }
     # The object is left open, so that the items can follow a few at a time.
@@ -71,9 +72,10 @@ def export_name(conversation: Conversation, extension: str) -> str:
 
 async def _items_of(conversation: Conversation) -> AsyncIterator[list[dict[str, Any]]]:
     attachments = {str(row.id): row for row in await Attachment.filter(conversation_id=conversation.id)}
-    for start in range(0, conversation.item_count, _ITEMS_AT_A_TIME):
-        span = range(start, min(start + _ITEMS_AT_A_TIME, conversation.item_count))
-        [items] = await read_items([(conversation.id, span)])
+    line = selected_line(conversation)
+    for start in range(0, len(line), _ITEMS_AT_A_TIME):
+        some = line.part(range(start, start + _ITEMS_AT_A_TIME))
+        items = await rows_at(Item.filter(conversation_id=conversation.id), some)
         if still_open := [item for item in items if item.is_open]:
             for item, text in zip(
                 still_open, await open_texts([item.id for item in still_open]), strict=True
@@ -100,6 +102,10 @@ def _exported(item: Item, attachments: Mapping[str, Attachment]) -> dict[str, An
         details["attachments"] = [row.label for row in attached]
     if files := [_file(row, row.file_id) for row in attached if row.file_id]:
         details["files"] = files
+    if images := [
+        {"id": public_id("image", row.image_id), "name": row.label} for row in attached if row.image_id
+    ]:
+        details["images"] = images
     return exported | details
 
 
@@ -111,6 +117,10 @@ def _file(row: Attachment, file_id: UUID) -> dict[str, Any]:
 def _details(data: Payload) -> dict[str, Any]:
     """What the API shows of an item's payload. A value of None is left out."""
     match data:
+        case payloads.UserMessageData():
+            return {"context": data.context or None, "metadata": data.metadata}
+        case payloads.ClientToolCallData():
+            return {"prompt": data.prompt, "name": data.name, "result": data.result}
         case payloads.ToolCallData():
             return {"name": data.name, "arguments": data.arguments, "isApproved": data.is_approved or None}
         case payloads.QuestionData():

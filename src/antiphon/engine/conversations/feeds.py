@@ -1,4 +1,4 @@
-"""The two streams. There is no log of events: each row carries the sequence of its last change."""
+"""The streams. There is no log of events: each row carries the sequence of its last change."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from functools import partial
@@ -7,6 +7,7 @@ from uuid import UUID
 from antiphon.engine.accounts import access
 from antiphon.engine.core import events
 from antiphon.engine.core.events import Batch, Event
+from antiphon.engine.core.object_feed import replay_objects, stream_of
 from antiphon.engine.core.refusal import not_found
 from antiphon.engine.core.store import Service
 from antiphon.models.accounts import User
@@ -32,6 +33,11 @@ class Feeds(Service):
     def inbox(self, user: User, after: int) -> AsyncGenerator[Event, None]:
         return self._follow(user.id, after, _replay_inbox)
 
+    def objects(self, user: User, after: int | None) -> AsyncGenerator[Event, None]:
+        """Without `after`, the first event asks for a resync."""
+        replay = partial(self._replay, replay_objects, user.id)
+        return self.store.hub.follow(stream_of(user.id), -1 if after is None else after, replay)
+
     def _follow(
         self, stream: UUID, after: int, replay: Callable[[UUID, int], Awaitable[tuple[Batch, int]]]
     ) -> AsyncGenerator[Event, None]:
@@ -51,7 +57,7 @@ async def _replay_conversation(conversation_id: UUID, cursor: int) -> tuple[Batc
     if conversation is None:
         return _only(events.ConversationDeleted(cursor + 1, conversation_id), cursor)
     head = conversation.sequence
-    if not 0 <= cursor <= head:
+    if not conversation.resync_sequence <= cursor <= head:
         return _only(events.ResyncRequired(head), cursor)
     if cursor == head:
         return Batch(cursor, head, ()), head

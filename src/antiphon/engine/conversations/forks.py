@@ -1,52 +1,43 @@
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from datetime import timedelta
-from typing import TypeVar
 from uuid import UUID
 
-from tortoise.exceptions import IntegrityError
-
 from antiphon.engine.accounts import access
-from antiphon.engine.conversations.attachments import Attachments
-from antiphon.engine.conversations.destination import UNTITLED
+from antiphon.engine.conversations.building import CHARACTERS_AT_A_TIME, ITEMS_AT_A_TIME, Builder
 from antiphon.engine.conversations.history import conversation_from
 from antiphon.engine.conversations.locking import conversation_of, refusing_with
+from antiphon.engine.conversations.metadata import set_metadata
 from antiphon.engine.conversations.receipts import ClientKey
 from antiphon.engine.conversations.titles import set_title
-from antiphon.engine.core.change import SEARCHABLE, Change
-from antiphon.engine.core.line import Lane
-from antiphon.engine.core.payloads import UserMessageData, WithAttachments, payload_of
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.payloads import UserMessageData, attachment_ids_of
+from antiphon.engine.core.positions import Positions, selected_line
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import Service, Store, command
-from antiphon.engine.core.transcript import read_items, within_budget
+from antiphon.engine.core.transcript import read_some
 from antiphon.engine.projects.agents import usable_agent
-from antiphon.engine.storage.search_terms import index_terms_in_slices
 from antiphon.models.accounts import User
 from antiphon.models.attachments import Attachment
-from antiphon.models.base import new_id, now
-from antiphon.models.conversations import UNLISTED, Conversation, TitleSource
+from antiphon.models.base import new_id
+from antiphon.models.conversations import Conversation, TitleSource
 from antiphon.models.transcript import Item, ItemKind, Turn
 
-Copied = TypeVar("Copied", Turn, Item)
+_ENDING = ("status", "error", "ended_at")
 
-_ITEMS_AT_A_TIME = 40
-_CHARACTERS_AT_A_TIME = 200_000
-_LONGEST_COPYING = timedelta(hours=1)
+Adapt = Callable[[list[Turn], list[Item]], Awaitable[dict[str, Attachment]]]
+"""Changes copies before they are saved, and returns the attachments that the items name."""
 
 
 class Forks(Service):
-    def __init__(self, store: Store, attachments: Attachments) -> None:
+    def __init__(self, store: Store, builder: Builder) -> None:
         super().__init__(store)
-        self._attachments = attachments
+        self._builder = builder
 
     @command
     async def fork(
         self, user: User, turn_id: UUID, *, keep_turn: bool, client_key: str | None
     ) -> Conversation:
-        """A copy of the thread up to a turn. It shares no row with the original, and has no grants.
-
-        It is copied a few items at a time, so that others can write meanwhile, and is listed once whole.
-        """
+        """A copy of the selected line up to a turn. It shares no row with the original, and has no grants."""
         key = ClientKey(user, client_key, "fork", turn_id, keep_turn)
 
         async def fork() -> Conversation:
@@ -57,77 +48,19 @@ class Forks(Service):
                 raise not_found("turn")
             async with refusing_with(user, source.id):
                 await usable_agent(user, source.agent_id)
-                end, last_turn = await _end_of_copy(turn_id, keep_turn)
-                async with self.store.transaction():
-                    copy = await Conversation.create(
-                        owner_id=user.id, agent_id=source.agent_id, title=UNTITLED, inbox_sequence=UNLISTED
-                    )
-                try:
-                    while copy.item_count < end:
-                        await self._copy_some(copy, source, end, last_turn)
+                positions, last_turn = await _part_to_copy(source, turn_id, keep_turn)
+
+                async def adapt(turns: list[Turn], items: list[Item]) -> dict[str, Attachment]:
+                    for turn in turns:
+                        if turn.position == last_turn.position:
+                            turn.update_from_dict({name: getattr(last_turn, name) for name in _ENDING})
+                    return await attachments_of(items)
+
+                async with self._builder.unlisted(user.id, source.agent_id) as copy:
+                    await copy_items(self._builder, source.id, positions, copy, adapt)
                     return await self._list(user, copy, source.id, key)
-                except (Refusal, IntegrityError):
-                    await self._discard(copy)
-                    raise
 
         return await key.once(fork, conversation_from)
-
-    async def discard_abandoned(self) -> None:
-        """The copies that a crash cut off."""
-        for copy in await Conversation.filter(
-            inbox_sequence=UNLISTED, created_at__lt=now() - _LONGEST_COPYING
-        ):
-            await self.store.shielded(self._discard(copy), Lane.BACKGROUND)
-
-    async def _discard(self, copy: Conversation) -> None:
-        async with self.store.transaction() as commit:
-            change = Change(self.store, commit, copy)
-            await self._attachments.release(change)
-            await change.delete()
-
-    async def _copy_some(self, copy: Conversation, source: Conversation, end: int, last_turn: Turn) -> None:
-        """What lies before a turn's end never changes, so it is read without a lock."""
-        span = range(copy.item_count, min(end, copy.item_count + _ITEMS_AT_A_TIME))
-        [items] = await read_items([(source.id, span)])
-        if len(items) < len(span):
-            raise not_found("turn")
-        items = within_budget(items, _CHARACTERS_AT_A_TIME)
-        terms = [await index_terms_in_slices(item.text) if item.kind in SEARCHABLE else [] for item in items]
-        starting = Turn.filter(id__in={item.turn_id for item in items}, position__gte=span.start)
-        turns = [
-            last_turn if turn.id == last_turn.id else turn for turn in await starting.order_by("position")
-        ]
-        async with self.store.transaction() as commit:
-            if not await access.lock_conversation(source.owner_id, source.id):
-                raise not_found("turn")
-            change = Change(self.store, commit, copy)
-            new_turns = {turn.id: _copy_row(change, turn) for turn in turns}
-            items = [_copy_row(change, item) for item in items]
-            for item in items:
-                # A turn that is not among these began in the items before.
-                item.turn_id = item.turn_id and (
-                    new_turns[item.turn_id].id if item.turn_id in new_turns else copy.latest_turn_id
-                )
-                await self._adapt(change, item)
-            for turn in new_turns.values():
-                turn.update_from_dict({"rating": None, "comment": None, "rated_at": None})
-                copy.latest_turn_id = turn.id
-            await Turn.bulk_create(list(new_turns.values()))
-            await Item.bulk_create(items)
-            if said := {item.id: found for item, found in zip(items, terms, strict=True) if found}:
-                await change.index.add_all(copy, said)
-            copy.item_count += len(items)
-
-    async def _adapt(self, change: Change, item: Item) -> None:
-        if item.kind is ItemKind.SUMMARY:
-            change.set(summary_id=item.id)
-        data = payload_of(item)
-        if isinstance(data, UserMessageData):
-            data = replace(data, client_key=None, was_queued=False)
-        if isinstance(data, WithAttachments):
-            replace(data, attachment_ids=await self._copy_attachments(change, data.attachment_ids)).put_in(
-                item
-            )
 
     async def _list(self, user: User, copy: Conversation, source_id: UUID, key: ClientKey) -> Conversation:
         async with self.store.transaction() as commit:
@@ -138,6 +71,7 @@ class Forks(Service):
             change = Change(self.store, commit, copy)
             change.set(project_id=source.project_id)
             change.mark_active()
+            await set_metadata(change, source.metadata or {})
             if copy.item_count:
                 change.set(excerpt=source.excerpt)
                 is_waiting = source.title_source is TitleSource.GENERATING
@@ -148,31 +82,52 @@ class Forks(Service):
             await change.finish()
         return copy
 
-    async def _copy_attachments(self, change: Change, attachment_ids: Sequence[str]) -> Sequence[str]:
-        if not attachment_ids:
-            return attachment_ids
-        rows = await Attachment.filter(id__in=attachment_ids)
-        return await self._attachments.attach(
-            change, sorted(rows, key=lambda row: attachment_ids.index(str(row.id)))
+
+async def copy_items(
+    builder: Builder, source_id: UUID, positions: Positions, copy: Conversation, adapt: Adapt
+) -> None:
+    """Items keep their positions, since they name each other by those. Finished ones need no lock to read."""
+    copy.hidden = (Positions([(0, positions.stop)]) - positions).stored() or None
+    new_ids: dict[UUID | None, UUID | None] = {None: None}
+    while left := positions.onward(copy.item_count):
+        found = await read_some(source_id, left, count=ITEMS_AT_A_TIME, characters=CHARACTERS_AT_A_TIME)
+        wanted = {item.turn_id for item in found} - new_ids.keys()
+        starting = await Turn.filter(id__in=wanted).order_by("position")
+        if not found or len(starting) < len(wanted):
+            raise not_found("conversation")
+        turns, items = (
+            [turn.clone(pk=new_id()) for turn in starting],
+            [item.clone(pk=new_id()) for item in found],
         )
+        for old, turn in zip(starting, turns, strict=True):
+            new_ids[old.id] = copy.latest_turn_id = turn.id
+            turn.update_from_dict(
+                dict.fromkeys(["rating", "comment", "rated_at", "first_version", "hidden_line"])
+            )
+        for item in items:
+            item.turn_id = new_ids[item.turn_id]
+            if item.kind is ItemKind.USER_MESSAGE:
+                data = UserMessageData.of(item)
+                replace(data, client_key=None, was_queued=False, follows_hidden=False).put_in(item)
+        await builder.append(copy, turns, items, await adapt(turns, items))
 
 
-async def _end_of_copy(turn_id: UUID, keep_turn: bool) -> tuple[int, Turn]:
+async def attachments_of(items: list[Item]) -> dict[str, Attachment]:
+    ids = [each for item in items for each in attachment_ids_of(item)]
+    return {str(row.id): row for row in await Attachment.filter(id__in=ids)} if ids else {}
+
+
+async def _part_to_copy(source: Conversation, turn_id: UUID, keep_turn: bool) -> tuple[Positions, Turn]:
     """With the turn as it is now, since a retry could start it again while it is being copied."""
     turn = await Turn.get_or_none(id=turn_id)
     last = await Item.filter(turn_id=turn_id).order_by("-position").only("position").first()
-    again = await Turn.get_or_none(id=turn_id)
-    if not (turn and last and again):
+    again, current = await Turn.get_or_none(id=turn_id), await Conversation.get_or_none(id=source.id)
+    if not (turn and last and again and current):
         raise not_found("turn")
+    if turn.position not in (line := selected_line(current)):
+        raise Refusal(Code.INVALID, "This turn is in a hidden version. Select it first.", "turnId")
     if keep_turn and (turn.is_active or again.ended_at != turn.ended_at):
         raise Refusal(
             Code.CONVERSATION_BUSY, "This turn is still active. Fork from before it, or when it ends."
         )
-    return last.position + 1 if keep_turn else turn.position, turn
-
-
-def _copy_row(change: Change, row: Copied) -> Copied:
-    copy = row.clone(pk=new_id())
-    copy.conversation_id = change.conversation.id
-    copy.sequence = change.next_sequence()
-    return copy
+    return line.before(last.position + 1 if keep_turn else turn.position), turn

@@ -2,13 +2,14 @@
 
 from datetime import date, datetime
 from enum import StrEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from tortoise.expressions import Q
 
 from antiphon.engine.accounts import access
+from antiphon.engine.conversations.metadata import having
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.models.accounts import User
 from antiphon.models.conversations import UNLISTED, Conversation, Receipt
@@ -68,11 +69,18 @@ def heading(conversation: Conversation, zone_name: str, now: datetime) -> Headin
 
 
 async def list_conversations(
-    user: User, *, is_archived: bool, project_id: UUID | None, after: tuple[int, UUID] | None, limit: int
+    user: User,
+    *,
+    is_archived: bool,
+    project_id: UUID | None,
+    metadata: dict[str, Any],
+    after: tuple[int, UUID] | None,
+    limit: int,
 ) -> list[Conversation]:
     rows = (
         access.visible(Conversation, user.id).filter(is_archived=is_archived).exclude(inbox_sequence=UNLISTED)
     )
+    rows = having(rows, user.id, metadata)
     if project_id:
         rows = rows.filter(project_id=project_id)
     if after:

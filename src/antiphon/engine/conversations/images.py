@@ -70,3 +70,12 @@ class Images(Service):
         if image is None:
             raise not_found("image")
         return image_attachment(image)
+
+    async def copy_for(self, user: User, image_id: UUID) -> Attachment:
+        """Of an image that the user was shown in a share."""
+        if (image := await Image.get_or_none(id=image_id)) is None:
+            raise not_found("image")
+        picture = PreparedPicture(
+            media_type=image.media_type, content=image.content, width=image.width, height=image.height
+        )
+        return image_attachment(await self._save(user, picture, image.name))

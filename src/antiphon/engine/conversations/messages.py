@@ -3,10 +3,13 @@ from typing import NamedTuple
 
 from antiphon.engine.conversations import status
 from antiphon.engine.conversations.attachments import AttachmentRequest, Attachments
+from antiphon.engine.conversations.choices import Choices
 from antiphon.engine.conversations.destination import Destination
 from antiphon.engine.conversations.drafts import replace_draft
 from antiphon.engine.conversations.locking import changing, refusing_with
+from antiphon.engine.conversations.options import MessageOptions
 from antiphon.engine.conversations.receipts import ClientKey
+from antiphon.engine.conversations.setup import Setup
 from antiphon.engine.conversations.titles import note_first_message
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.refusal import Code, Refusal
@@ -32,13 +35,18 @@ def message_text(text: str, attachments: Sequence[object], limit: int) -> str:
 
 
 async def deliver(
-    change: Change, text: str, attachment_ids: list[str], client_key: str | None = None
+    change: Change,
+    text: str,
+    attachment_ids: list[str],
+    client_key: str | None = None,
+    options: MessageOptions | None = None,
 ) -> Item | QueuedMessage:
     message = QueuedMessage(
         conversation_id=change.conversation.id,
         text=text,
         attachment_ids=attachment_ids,
         client_key=client_key,
+        options=(options and options.stored()) or None,
     )
     if not change.conversation.item_count:
         note_first_message(change, text)
@@ -48,8 +56,9 @@ async def deliver(
 
 
 class Messages(Service):
-    def __init__(self, store: Store, attachments: Attachments) -> None:
+    def __init__(self, store: Store, attachments: Attachments, choices: Choices) -> None:
         super().__init__(store)
+        self._choices = choices
         self._attachments = attachments
 
     @command
@@ -62,19 +71,34 @@ class Messages(Service):
         *,
         client_key: str | None = None,
         clear_draft_version: int | None = None,
+        options: MessageOptions | None = None,
+        setup: Setup | None = None,
     ) -> Sent:
         """Start a turn if the conversation is idle; otherwise queue the message."""
-        key = ClientKey(user, client_key, "send", destination, text, attachments)
+        asked, wanted = options or MessageOptions(), setup or Setup()
+        key = ClientKey(
+            user,
+            client_key,
+            "send",
+            destination,
+            text,
+            attachments,
+            options=asked.stored(),
+            setup=wanted.given(),
+        )
 
         async def send() -> Sent:
             checked = message_text(text, attachments, self.limits.text_characters)
+            chosen = asked.within(self.limits)
+            changes = await wanted.checked(self._choices, "conversationMetadata")
             prepared = await self._attachments.prepare(user, attachments)
             async with destination.open(self.store, user) as change:
                 if destination.conversation_id:
                     await require_active_agent(change.conversation.agent_id)
-                message = await deliver(
-                    change, checked, await self._attachments.attach(change, prepared), client_key
-                )
+                await self._choices.check_model(user, change.conversation, chosen)
+                await changes.apply(change)
+                attachment_ids = await self._attachments.attach(change, prepared)
+                message = await deliver(change, checked, attachment_ids, client_key, chosen)
                 await key.record(change.conversation.id, message.id)
                 if clear_draft_version == change.conversation.draft_version:
                     replace_draft(change, "", [])

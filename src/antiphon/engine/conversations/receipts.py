@@ -18,10 +18,12 @@ T = TypeVar("T")
 
 
 class ClientKey:
-    def __init__(self, user: User, key: str | None, *request: Any) -> None:
+    def __init__(self, user: User, key: str | None, *request: Any, **optional: Any) -> None:
+        """An `optional` part counts only if it is not empty, so keys from before it existed still match."""
         self._user = user
         self._key = key
-        self._request = request
+        given = {name: value for name, value in optional.items() if value}
+        self._request = (*request, given) if given else request
 
     async def once(self, do: Callable[[], Awaitable[T]], repeat: Callable[[Receipt], Awaitable[T]]) -> T:
         """`do` the request, which must `record` the key in its transaction, unless it was done before."""

@@ -12,6 +12,7 @@ from uuid import UUID
 from antiphon.engine.accounts import access
 from antiphon.engine.conversations.files import blocks_of, media_type_of
 from antiphon.engine.core.payloads import ChartData, FileData
+from antiphon.engine.core.positions import hidden_positions
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service, Store, command
 from antiphon.engine.core.text import bounded
@@ -95,7 +96,9 @@ class Reporting(Service):
         if len(sources) > MOST_FIGURES:
             raise Refusal(Code.LIMIT_REACHED, f"A report has at most {MOST_FIGURES} figures.")
         shown = await Item.filter(conversation_id=conversation.id, kind__in=_SHOWN).order_by("position")
-        by_path = {_source(item): item for item in shown}  # The latest copy of a file stands.
+        hidden = hidden_positions(conversation)
+        shown.sort(key=lambda item: item.position not in hidden)
+        by_path = {_source(item): item for item in shown}  # The selected line's latest copy of a file stands.
         items = {source: by_path.get(path_in_workspace(source)) for source in sources}
         charts = {source: item for source, item in items.items() if item and item.kind is ItemKind.CHART}
         drawn = dict(zip(charts, await _drawn([*charts.values()]), strict=True))

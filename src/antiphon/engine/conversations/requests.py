@@ -11,6 +11,7 @@ from antiphon.engine.conversations.locking import changing, conversation_of
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.payloads import (
     ApprovalData,
+    ClientToolCallData,
     NetworkRequestData,
     QuestionData,
     RequestData,
@@ -18,8 +19,8 @@ from antiphon.engine.core.payloads import (
     save_payload,
 )
 from antiphon.engine.core.refusal import Code, Refusal, not_found
-from antiphon.engine.core.store import Service, command
-from antiphon.engine.core.text import required
+from antiphon.engine.core.store import Service, background_command, command, locked
+from antiphon.engine.core.text import bounded, required
 from antiphon.models.accounts import User
 from antiphon.models.conversations import Conversation
 from antiphon.models.network import Grant
@@ -68,6 +69,37 @@ class Requests(Service):
                     call, ItemStatus.FAILED, "The user rejected this call, so it did not run."
                 )
         return change.conversation, approval
+
+    @command
+    async def resolve(
+        self, user: User, request_id: UUID, result: str, *, is_error: bool
+    ) -> tuple[Conversation, Item]:
+        async with self._changing(user, request_id, ItemKind.CLIENT_TOOL_CALL) as (change, request):
+            result = bounded(result, self.limits.text_characters, "result")
+            asked = ClientToolCallData.of(request)
+            if asked.has_timed_out:
+                raise Refusal(Code.ALREADY_RESOLVED, "This call timed out, and the turn has gone on.")
+            if call := await _respond(change, request, replace(asked, result=result, is_error=is_error)):
+                await change.close_item(call, ItemStatus.FAILED if is_error else ItemStatus.COMPLETED, result)
+        return change.conversation, request
+
+    async def time_out_due(self) -> None:
+        clock = await self.store.database.clock()
+        for conversation in await Conversation.filter(request_due_at__lte=clock).only("id"):
+            await self._time_out(conversation.id, clock)
+
+    @background_command
+    async def _time_out(self, conversation_id: UUID, clock: float) -> None:
+        async with self.store.transaction() as commit:
+            due = Conversation.filter(id=conversation_id, request_due_at__lte=clock)
+            if conversation := await locked(due).first():
+                change = Change(self.store, commit, conversation)
+                request = await Item.get(id=conversation.pending_request_id)
+                asked = ClientToolCallData.of(request)
+                if call := await _respond(change, request, replace(asked, has_timed_out=True)):
+                    said = f"The user's app gave no result in {asked.timeout_seconds:g} s. It may be closed."
+                    await change.close_item(call, ItemStatus.FAILED, said)
+                await change.finish()
 
     @asynccontextmanager
     async def _changing(

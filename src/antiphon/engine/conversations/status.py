@@ -9,11 +9,17 @@
 | HELD                    | queues  | nothing     | this one starts |         | allowed |
 """
 
+from typing import Any
+
+from antiphon.engine.conversations.options import MessageOptions
 from antiphon.engine.conversations.queue_rows import dequeue, enqueue, head_of_queue, stop_steering
 from antiphon.engine.core.announcements import TurnEnded
 from antiphon.engine.core.change import Change
-from antiphon.engine.core.payloads import RequestData, ToolCallData, UserMessageData
+from antiphon.engine.core.payloads import ClientToolCallData, RequestData, ToolCallData, UserMessageData
+from antiphon.engine.core.positions import hidden_positions
 from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.storage.finding import find
+from antiphon.models.agents import Agent
 from antiphon.models.base import now
 from antiphon.models.conversations import ConversationStatus as Status
 from antiphon.models.conversations import QueuedMessage
@@ -84,6 +90,7 @@ async def retry(change: Change, turn: Turn) -> None:
             Code.INVALID, "Only the latest turn can be retried, and only after it failed.", "turnId"
         )
     turn.update_from_dict({"error": None, "ended_at": None, "steps": 0, "crashes": 0})
+    turn.retries += 1
     await _run(change, turn)
 
 
@@ -94,13 +101,16 @@ async def ask(change: Change, asked: RequestData) -> None:
     turn.status = TurnStatus.AWAITING_INPUT
     await change.save_turn(turn)
     change.set(status=Status.AWAITING_INPUT, pending_request_id=request.id)
-    change.notify(NotificationKind.INPUT_NEEDED, asked.prompt)
+    if isinstance(asked, ClientToolCallData):  # An app answers it, so it needs no one's attention.
+        change.set(request_due_at=await change.store.database.clock() + asked.timeout_seconds)
+    else:
+        change.notify(NotificationKind.INPUT_NEEDED, asked.prompt)
     release(change)
 
 
 async def answer(change: Change, request: Item, answered: RequestData) -> None:
     await change.close_item(request, ItemStatus.COMPLETED, "", answered)
-    change.set(pending_request_id=None)
+    change.set(pending_request_id=None, request_due_at=None)
     await _run(change, await change.latest_turn())
 
 
@@ -118,21 +128,46 @@ async def interrupt_open_items(change: Change, *, keep_waiting_calls: bool) -> N
             await change.close_item(item, ItemStatus.INTERRUPTED)
 
 
-async def add_user_message(change: Change, message: QueuedMessage, *, was_queued: bool) -> Item:
+async def add_user_message(
+    change: Change, message: QueuedMessage, *, was_queued: bool, **more_data: Any
+) -> Item:
+    options = MessageOptions.of(message)
     data = UserMessageData(
-        attachment_ids=message.attachment_ids, client_key=message.client_key, was_queued=was_queued
+        attachment_ids=message.attachment_ids,
+        client_key=message.client_key,
+        was_queued=was_queued,
+        context=options.context or "",
+        metadata=options.metadata or None,
+        **more_data,
     )
     return await change.add_item(data, id=message.id, text=message.text)
 
 
-async def _start(change: Change, message: QueuedMessage, *, was_queued: bool = True) -> Item:
-    turn = Turn(conversation_id=change.conversation.id, position=change.conversation.item_count)
+async def begin_turn(change: Change, options: MessageOptions, first_version: int | None = None) -> Turn:
+    """Its message must be the next item."""
+    turn = Turn(
+        conversation_id=change.conversation.id,
+        position=change.conversation.item_count,
+        model=options.model,
+        is_model_chosen=options.model is not None,
+        reasoning_effort=options.reasoning_effort,
+        first_version=first_version,
+    )
     change.set(latest_turn_id=turn.id)
     await _run(change, turn)
-    return await add_user_message(change, message, was_queued=was_queued)
+    return turn
+
+
+async def _start(change: Change, message: QueuedMessage, *, was_queued: bool = True) -> Item:
+    hidden = hidden_positions(change.conversation)
+    follows_hidden = bool(hidden) and hidden.stop > (await change.latest_turn()).position
+    await begin_turn(change, MessageOptions.of(message))
+    return await add_user_message(change, message, was_queued=was_queued, follows_hidden=follows_hidden)
 
 
 async def _run(change: Change, turn: Turn) -> None:
+    if not turn.is_model_chosen and (agent := await find(Agent, id=change.conversation.agent_id)):
+        turn.model = agent.model
     turn.status = TurnStatus.RUNNING
     await change.save_turn(turn)
     change.set(status=Status.RUNNING)
@@ -147,7 +182,7 @@ async def _end(change: Change, status: TurnStatus, error: str | None = None) -> 
     change.commit.tally["turns_ended", status] += 1
     await stop_steering(change)
     await change.store.announcer.announce(TurnEnded(change.conversation, turn))
-    change.set(pending_request_id=None)
+    change.set(pending_request_id=None, request_due_at=None)
     change.mark_active()
     release(change)
 

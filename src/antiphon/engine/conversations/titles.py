@@ -79,7 +79,7 @@ class Titles(Service):
 
     async def _generate(self, conversation: Conversation) -> None:
         agent = await Agent.get_or_none(id=conversation.agent_id)
-        first = await Item.get_or_none(conversation_id=conversation.id, position=0)
+        first = await Item.filter(conversation_id=conversation.id).order_by("position").first()
         model = self._models.get(self.settings.title_model or agent.model) if agent else None
         title = ""
         if model and first and first.text.strip():

@@ -10,6 +10,7 @@ from antiphon.engine.core.announcements import NotificationRaised
 from antiphon.engine.core.commit import Commit, Signal
 from antiphon.engine.core.events import Batch, Event
 from antiphon.engine.core.payloads import Payload
+from antiphon.engine.core.positions import Positions, hidden_positions
 from antiphon.engine.core.store import Store
 from antiphon.engine.core.text import excerpt, utf16_length
 from antiphon.engine.core.transcript import open_texts
@@ -42,6 +43,7 @@ class Change:
         self._turn: Turn | None = None
         self._is_touched = False
         self._is_deleted = False
+        self._has_changed_line = False
 
     def touch(self) -> None:
         """Say that one of the conversation's own fields changed."""
@@ -54,6 +56,11 @@ class Change:
                 setattr(self.conversation, name, value)
                 self.touch()
 
+    def hide(self, positions: Positions) -> None:
+        """Set what is off the selected line. Subscribers are told to query again, as every client can."""
+        self.set(hidden=positions.stored() or None)
+        self._has_changed_line = True
+
     def next_sequence(self) -> int:
         self.conversation.sequence += 1
         return int(self.conversation.sequence)
@@ -64,6 +71,10 @@ class Change:
         return self._turn
 
     async def save_turn(self, turn: Turn) -> None:
+        if turn.position in hidden_positions(self.conversation):  # No subscriber has it.
+            await turn.save()
+            self.touch()
+            return
         turn.sequence = self.next_sequence()
         await turn.save()
         self._events.append(events.TurnChanged(turn.sequence, copy(turn)))
@@ -159,6 +170,8 @@ class Change:
     async def _announce_change(self) -> None:
         conversation = self.conversation
         conversation.changed_sequence = self.next_sequence()
+        if self._has_changed_line:
+            conversation.resync_sequence = conversation.sequence
         activity = round(conversation.last_activity_at.timestamp() * 1e6)
         conversation.rank = activity + PINNED_RANK * conversation.is_pinned
         if self._notifications:
@@ -167,6 +180,8 @@ class Change:
         conversation.inbox_sequence = start + 1
         await conversation.save()
         self._events.append(events.ConversationChanged(conversation.sequence, conversation))
+        if self._has_changed_line:
+            self._events = [events.ResyncRequired(conversation.sequence)]
         inbox: list[Event] = [events.ConversationChanged(start + 1, conversation)]
         for sequence, notification in enumerate(self._notifications, start + 2):
             notification.sequence = sequence

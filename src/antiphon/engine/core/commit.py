@@ -1,5 +1,6 @@
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextvars import ContextVar
 from enum import StrEnum, auto
 from uuid import UUID
 
@@ -21,7 +22,13 @@ class Commit:
     def __init__(self) -> None:
         self.batches: list[tuple[UUID, Batch]] = []
         self.fences: dict[UUID, int] = {}
+        self.objects: defaultdict[UUID, dict[str, None]] = defaultdict(dict)
+        """By user, the public ids of the objects that changed for them, in order."""
         self.signals: set[Signal] = set()
         self.tally: Counter[tuple[str, str]] = Counter()
         self.on_end: list[Callable[[bool], None]] = []
         """Called in any case, with whether the transaction is known to have committed."""
+
+
+current_commit: ContextVar[Commit] = ContextVar("current_commit")
+"""That of the transaction that this task is in."""

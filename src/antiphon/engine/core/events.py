@@ -63,6 +63,11 @@ class TrackerChanged(Event):
     evaluations: bool
 
 
+@dataclass(slots=True)
+class ObjectChanged(Event):
+    public_id: str
+
+
 @dataclass(frozen=True, slots=True)
 class Batch:
     """All that a stream holds after the sequence `start`, up to and including `end`."""

@@ -54,6 +54,12 @@ class UserMessageData(Payload):
     """The id and the text of each memory that the model was given with this message."""
     file_paths: Sequence[str] = ()
     """For each attachment, where the model was told that it lies in the workspace; empty if it is no file."""
+    delivered_as: int | None = None
+    """The position of an earlier version of this message, whose files are in the workspace already."""
+    follows_hidden: bool = False
+    """A version that is now hidden ran after the turn before this one."""
+    context: str = ""
+    metadata: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,6 +126,17 @@ class ApprovalData(RequestData):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ClientToolCallData(RequestData):
+    item_kind = ItemKind.CLIENT_TOOL_CALL
+    name: str
+    arguments: dict[str, Any]
+    timeout_seconds: float
+    result: str | None = None
+    is_error: bool = False
+    has_timed_out: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class NoticeData(Payload):
     item_kind = ItemKind.NOTICE
     kind: NoticeKind
@@ -172,7 +189,8 @@ _TYPES: dict[ItemKind, type[Payload]] = {
     each.item_kind: each
     for each in (
         *(UserMessageData, AgentMessageData, ReasoningData, ToolCallData),
-        *(QuestionData, NetworkRequestData, ApprovalData, NoticeData, SummaryData, ChartData, FileData),
+        *(QuestionData, NetworkRequestData, ApprovalData, ClientToolCallData),
+        *(NoticeData, SummaryData, ChartData, FileData),
     )
 }
 

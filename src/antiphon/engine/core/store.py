@@ -13,10 +13,11 @@ from tortoise import Model
 from tortoise.queryset import QuerySet
 
 from antiphon.engine.core.announcements import Announcer
-from antiphon.engine.core.commit import Commit, Signal
+from antiphon.engine.core.commit import Commit, Signal, current_commit
 from antiphon.engine.core.hub import Hub
 from antiphon.engine.core.lag import Lag
 from antiphon.engine.core.line import Lane, Line
+from antiphon.engine.core.object_feed import record_objects
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.storage.database import Database, StorageError
 from antiphon.models.accounts import User
@@ -73,9 +74,11 @@ class Store:
         assert task in self._commands, "write from a @command"
         commit = Commit()
         await self._line.enter(self._commands[task])
+        outer = current_commit.set(commit)
         try:
             async with self.database.transaction():
                 yield commit
+                await record_objects(commit)
                 await self.database.broadcast(
                     [f"stream {stream.hex} {batch.end}" for stream, batch in commit.batches]
                     + [f"fence {conversation.hex} {fence}" for conversation, fence in commit.fences.items()]
@@ -87,6 +90,7 @@ class Store:
                 callback(False)
             raise
         finally:
+            current_commit.reset(outer)
             self._line.leave()
         self.tally.update(commit.tally)
         for conversation_id, fence in commit.fences.items():
@@ -160,6 +164,6 @@ def _command(method: Method[S, P, T], lane: Lane | None) -> Method[S, P, T]:
 def locked(rows: QuerySet[M], *, skip_busy: bool = False) -> QuerySet[M]:
     """Lock in id order, and leave the key free for inserts that refer to it: anything else can deadlock.
 
-    Tables are locked in this order: projects, agents, automations, conversations, users.
+    Tables are locked in this order: projects, agents, automations, conversations, users, object feeds.
     """
     return rows.order_by("id").select_for_update(no_key=True, skip_locked=skip_busy)

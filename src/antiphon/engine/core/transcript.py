@@ -8,6 +8,7 @@ from uuid import UUID
 
 from tortoise.expressions import Q
 
+from antiphon.engine.core.positions import Positions, rows_at
 from antiphon.models.network import ConnectionRecord
 from antiphon.models.transcript import Item
 
@@ -57,7 +58,10 @@ def size_of(item: Item) -> int:
     return len(item.text) + len(str(item.data))
 
 
-def within_budget(items: Sequence[Item], characters: int) -> list[Item]:
-    """As many from the start as fit, and always one."""
+async def read_some(
+    conversation_id: UUID, positions: Positions, *, count: int, characters: int
+) -> list[Item]:
+    """The first items at these positions: at most `count`, as many as fit, and always one."""
+    items = await rows_at(Item.filter(conversation_id=conversation_id), positions.part(range(count)))
     sizes = accumulate(map(size_of, items))
-    return list(items[: max(1, sum(size <= characters for size in sizes))])
+    return items[: max(1, sum(size <= characters for size in sizes))]

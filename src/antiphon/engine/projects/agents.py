@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.core.announcements import AgentsRetired
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service, Store, command
@@ -66,6 +67,13 @@ class Agents(Service):
             await self.store.announcer.announce(AgentsRetired([agent_id for (agent_id,) in retired]))
 
     @command
+    async def ensure_default(self) -> None:
+        """For a database that no server has run on yet. The first one fills the agent in."""
+        async with self.store.transaction():
+            blank = Agent(key=DEFAULT, name="", description="", prompt="", model=DEFAULT)
+            await Agent.bulk_create([blank], ignore_conflicts=True)
+
+    @command
     async def create(self, user: User, fields: AgentFields) -> Agent:
         access.require_making_agents(self.settings)
         agent = Agent(
@@ -76,6 +84,7 @@ class Agents(Service):
             await access.lock_user(user.id)
             await self.check_room(Agent.filter(owner_id=user.id, is_retired=False), "agents")
             await agent.save()
+            await tell_watchers(agent)
         return agent
 
     @command
@@ -84,6 +93,7 @@ class Agents(Service):
             agent = await access.editable_agent(user, agent_id)
             self._fill(agent, fields)
             await agent.save()
+            await tell_watchers(agent)
         return agent
 
     @command
@@ -92,6 +102,7 @@ class Agents(Service):
             agent = await access.editable_agent(user, agent_id)
             agent.is_retired = True
             await agent.save()
+            await tell_watchers(agent)
             await self.store.announcer.announce(AgentsRetired([agent.id]))
         return agent
 

@@ -7,6 +7,7 @@ from tortoise.queryset import QuerySet
 
 from antiphon.agent.window import estimate_tokens
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.core.refusal import Code, Refusal, changed_elsewhere
 from antiphon.engine.core.store import Service, command
 from antiphon.engine.core.text import DESCRIPTION_CHARACTERS, bounded, required, valid_name
@@ -90,6 +91,7 @@ class Memories(Service):
     async def delete(self, user: User, memory_id: UUID) -> None:
         async with self.store.transaction():
             memory = await access.require(Memory, user.id, memory_id, "memoryId", lock=True)
+            await tell_watchers(memory)
             await memory.delete()
 
     async def blank(self, user_id: UUID, project_id: UUID | None) -> Memory:
@@ -124,3 +126,4 @@ class Memories(Service):
             await memory.save()
         except IntegrityError as error:
             raise Refusal(Code.INVALID, "Another memory has this name.", "name") from error
+        await tell_watchers(memory)

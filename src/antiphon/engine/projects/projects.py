@@ -3,6 +3,7 @@ from uuid import UUID
 from tortoise.queryset import QuerySet
 
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.core.announcements import ProjectLost
 from antiphon.engine.core.change import Change, finish_all
 from antiphon.engine.core.commit import Commit
@@ -27,6 +28,7 @@ class Projects(Service):
         await self.check_room(Project.filter(owner_id=user.id), "projects of your own")
         project = await Project.create(owner_id=user.id, name=name, context=context)
         await Membership.create(project_id=project.id, user_id=user.id)
+        await tell_watchers(project)
         return project
 
     @command
@@ -43,6 +45,7 @@ class Projects(Service):
                 project.context = bounded(context, self.limits.context_characters, "context")
                 project.context_version += 1
             await project.save()
+            await tell_watchers(project)
         return project
 
     @command
@@ -51,6 +54,7 @@ class Projects(Service):
             project = await access.owned_project(user, project_id, lock=True)
             await self.store.announcer.announce(ProjectLost(project, None))
             await self._take_out(commit, Conversation.filter(project_id=project_id))
+            await tell_watchers(project)
             await project.delete()
 
     @command
@@ -63,6 +67,7 @@ class Projects(Service):
             if not await Membership.exists(project_id=project_id, user_id=member.id):
                 await self.check_room(Membership.filter(project_id=project_id), "members")
                 await Membership.create(project_id=project_id, user_id=member.id)
+                await tell_watchers(project)
         return project
 
     @command
@@ -72,6 +77,7 @@ class Projects(Service):
             project = await access.project_to_remove_from(user, project_id, member_id)
             if member_id == project.owner_id:
                 raise Refusal(Code.INVALID, "The owner cannot leave a project. Delete it instead.")
+            await tell_watchers(project)
             if not await Membership.filter(project_id=project_id, user_id=member_id).delete():
                 raise not_found("member", "userId")
             await self.store.announcer.announce(ProjectLost(project, member_id))

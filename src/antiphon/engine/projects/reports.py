@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.core.commit import Signal
 from antiphon.engine.core.refusal import changed_elsewhere
 from antiphon.engine.core.store import Service, command
@@ -28,6 +29,7 @@ class Reports(Service):
         for figure in figures:
             figure.report_id = report.id
             await figure.save()
+        await tell_watchers(report)
         return report
 
     @command
@@ -45,10 +47,13 @@ class Reports(Service):
                 report.text = required(text, self.limits.text_characters, "text")
             report.version, report.updated_at = report.version + 1, now()
             await report.save()
+            await tell_watchers(report)
         return report
 
     @command
     async def delete(self, user: User, report_id: UUID) -> None:
         async with self.store.transaction() as commit:
-            await (await access.require(Report, user.id, report_id, "reportId", lock=True)).delete()
+            report = await access.require(Report, user.id, report_id, "reportId", lock=True)
+            await tell_watchers(report)
+            await report.delete()
             commit.signals.add(Signal.DELETIONS)

@@ -21,7 +21,7 @@ from tortoise.backends.base.client import BaseDBAsyncClient
 from tortoise.backends.sqlite.client import SqliteClient, SqliteTransactionWrapper
 from tortoise.connection import ConnectionHandler
 from tortoise.context import TortoiseContext
-from tortoise.migrations.executor import MigrationExecutor, MigrationTarget
+from tortoise.migrations.executor import MigrationExecutor, MigrationTarget, PlanStep
 from tortoise.migrations.schema_editor.asyncpg import AsyncpgSchemaEditor
 from tortoise.migrations.schema_editor.base import BaseSchemaEditor
 from tortoise.migrations.schema_editor.sqlite import SqliteSchemaEditor
@@ -29,6 +29,7 @@ from tortoise.models import MetaInfo
 from tortoise.router import ConnectionRouter, router
 
 from antiphon import models
+from antiphon.engine.storage.additions import with_additions_joined
 
 # Tortoise caches SQL by the names of the connection and the table, and a host's connection is "default".
 CONNECTION = "antiphon"
@@ -96,6 +97,12 @@ def _tortoise_context() -> Iterator[ConnectionHandler]:
 
 
 class _Executor(MigrationExecutor):
+    def _migration_plan(self, *arguments: Any) -> list[PlanStep]:
+        plan = super()._migration_plan(*arguments)
+        for step in plan:
+            step.migration.operations = with_additions_joined(step.migration.operations)
+        return plan
+
     def _schema_editor(self, atomic: bool = True, collect_sql: bool = False) -> BaseSchemaEditor:
         """Tortoise would go by the name of the module that the client's class is in."""
         editor = (

@@ -20,6 +20,15 @@ MESSAGES_PER_PAYLOAD = 100  # PostgreSQL takes payloads under 8,000 bytes.
 MIGRATION_LOCK = 0x616E7469
 QUERY_SECONDS = 60
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+# A node that froze between preparing a statement and running it counts as active, so no timeout ends it.
+END_STALLED_TRANSACTIONS = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND usename = current_user
+        AND application_name = current_setting('application_name')
+        AND state = 'active' AND wait_event = 'ClientRead' AND backend_xid IS NOT NULL
+        AND clock_timestamp() - state_change > make_interval(secs => $1)
+        AND pid NOT IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objid = $2)
+"""
 LOST_CONNECTION = (
     OSError,
     asyncpg.InterfaceError,
@@ -145,9 +154,9 @@ class Postgres(Database):
             on_gap()
             while True:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(lost.wait(), CONNECT_SECONDS)
-                # Raises if the connection was closed, or went silent without closing.
-                await connection.execute("SELECT 1")
+                    await asyncio.wait_for(lost.wait(), min(CONNECT_SECONDS, self._lease_seconds / 3))
+                # This also raises if the connection was closed, or went silent without closing.
+                await connection.execute(END_STALLED_TRANSACTIONS, self._lease_seconds * 0.8, MIGRATION_LOCK)
         finally:
             connection.terminate()
 

@@ -13,6 +13,7 @@ TERM_BYTES = 1_000_000  # With a space after each. A tsvector holds 1 MB.
 _ENTRIES = (
     "DELETE FROM search_terms WHERE rowid IN (SELECT id FROM search_entry WHERE conversation_id = $1{})"
 )
+ENTRIES_REMOVED_AT_ONCE = 200
 FEW_COMPLETIONS = 50
 # A space sorts before every letter, so each step is a seek to the next term.
 _COMPLETIONS = f"""
@@ -77,6 +78,16 @@ class SearchIndex:
 
     async def remove_conversation(self, conversation_id: UUID) -> None:
         await self._database.query(_ENTRIES.format(""), str(conversation_id))
+
+    async def remove_some(self, conversation_id: UUID) -> bool:
+        """False if it had no entries left."""
+        entries = SearchEntry.filter(conversation_id=conversation_id).limit(ENTRIES_REMOVED_AT_ONCE)
+        ids = [entry_id for (entry_id,) in await entries.values_list("id")]
+        await self._database.execute_many(
+            "DELETE FROM search_terms WHERE rowid = $1", [[each] for each in ids]
+        )
+        await SearchEntry.filter(id__in=ids).delete()
+        return bool(ids)
 
     async def find(
         self, owner_id: UUID, project_id: UUID | None, wanted: Sequence[Wanted], *, below: int, entries: int

@@ -9,6 +9,7 @@ from antiphon.agent.model import ModelError
 from antiphon.engine.conversations.attachments import Attachments
 from antiphon.engine.conversations.files import blocks_of
 from antiphon.engine.core.payloads import UserMessageData, save_payload
+from antiphon.engine.core.positions import on_selected_line
 from antiphon.engine.turns.claim import Claim
 from antiphon.engine.turns.file_text import preview
 from antiphon.models.attachments import Attachment, AttachmentKind
@@ -38,7 +39,9 @@ class AttachedContext:
             if await Attachment.exists(**own, kind=AttachmentKind.FILE):
                 earlier = Item.filter(**own, kind=ItemKind.USER_MESSAGE, position__lte=summarised_through)
                 earlier = earlier.exclude(id__in=[message.id for message in messages])
-                messages[:0] = await earlier.only("id", "kind", "position", "data").order_by("position")
+                messages[:0] = await on_selected_line(
+                    earlier.only("id", "kind", "position", "data"), self._claim.conversation
+                )
         for message in messages:
             data = UserMessageData.of(message)
             is_new = data.attachment_ids and data.renderings is None
@@ -50,8 +53,9 @@ class AttachedContext:
         by_id = {str(row.id): row for row in await Attachment.filter(id__in=data.attachment_ids)}
         rows = [by_id[attachment_id] for attachment_id in data.attachment_ids if attachment_id in by_id]
         names = data.file_paths or [row.label for row in rows]
+        first = message.position if data.delivered_as is None else data.delivered_as
         paths = [
-            await self._deliver(row, name, f"message-{message.position}-{index}") if row.file_id else ""
+            await self._deliver(row, name, f"message-{first}-{index}") if row.file_id else ""
             for index, (row, name) in enumerate(zip(rows, names, strict=True))
         ]
         if data.renderings is None:

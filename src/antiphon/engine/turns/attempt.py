@@ -58,11 +58,11 @@ class Attempt:
         agent = await find(Agent, id=claim.conversation.agent_id)
         if agent is None:
             raise ClaimLost
-        model = dependencies.models.get(agent.model)
-        if model is None or not access.may_use_model(claim.settings, agent, agent.model):
-            raise ModelError(
-                f"The server no longer offers the model `{agent.model}`. Give the agent another."
-            )
+        key, is_chosen = self._turn.model or agent.model, self._turn.is_model_chosen
+        model = dependencies.models.get(key)
+        if model is None or not access.may_use_model(claim.settings, agent, key, is_chosen=is_chosen):
+            advice = "Regenerate the turn with another." if is_chosen else "Give the agent another."
+            raise ModelError(f"The server no longer offers the model `{key}`. {advice}")
         tools = await dependencies.toolbox.offer(agent, model, claim.conversation)
         prompts = self._prompts = PromptBuilder(claim, dependencies, agent, model, self._turn)
         calls = await self._waiting_calls()

@@ -16,6 +16,10 @@ READ_BY_MODEL = (
     ItemKind.TOOL_CALL,
 )
 INTERRUPTED = "[This call was interrupted before it finished. It may have had effects.]"
+HIDDEN_VERSION = (
+    "Another version of the conversation ran from here, and is hidden from you. "
+    "Files in the workspace may hold its effects."
+)
 NEVER_RAN = "[This call was interrupted before it started. It had no effect.]"
 
 
@@ -46,7 +50,12 @@ def _user_entry(item: Item, data: Payload, pictures: Mapping[str, Picture]) -> U
     if not isinstance(data, UserMessageData):
         return UserEntry(framed("notice", item.text))
     attached = [framed("attachment", text, label=label) for label, text in data.renderings or ()]
-    return UserEntry("\n\n".join(filter(None, [*attached, item.text])), _shown(data.attachment_ids, pictures))
+    before = [
+        framed("notice", HIDDEN_VERSION) * data.follows_hidden,
+        data.context and framed("context", data.context),
+    ]
+    text = "\n\n".join(filter(None, [*before, *attached, item.text]))
+    return UserEntry(text, _shown(data.attachment_ids, pictures))
 
 
 def _part(item: Item, data: ResponsePartData, pictures: Mapping[str, Picture]) -> Said | Thought | Called:

@@ -15,6 +15,7 @@ from antiphon.agent.summaries import summarise
 from antiphon.agent.window import cut_middle, entry_tokens, estimate_tokens, fit_entry, tool_tokens
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.payloads import SummaryData, attachment_ids_of
+from antiphon.engine.core.positions import on_selected_line
 from antiphon.engine.core.text import storable
 from antiphon.engine.turns.attached import AttachedContext
 from antiphon.engine.turns.claim import Claim
@@ -90,7 +91,7 @@ class PromptBuilder:
         if self.tokens - self._fixed_tokens > room + memory_budget(window):
             entries = await self._compact(entries, items, memories, room)
             shown = self._with_summary_and_memories(entries, items, memories, room)
-        return Prompt(instructions, shown, tools)
+        return Prompt(instructions, shown, tools, effort=self._turn.reasoning_effort)
 
     def reading(self) -> dict[str, Any]:
         """What the last prompt held besides the transcript."""
@@ -121,7 +122,7 @@ class PromptBuilder:
         self._summary = await Item.get_or_none(id=summary_id) if summary_id else None
         through = self._summarised_through
         readable = Item.filter(conversation_id=self._turn.conversation_id, kind__in=READ_BY_MODEL)
-        items = await readable.filter(position__gt=through).order_by("position")
+        items = await on_selected_line(readable.filter(position__gt=through), self._claim.conversation)
         kept = self._summary and SummaryData.of(self._summary).kept
         if (kept := self._turn.position if self._turn.position <= through else kept) is not None:
             items[:0] = await readable.filter(position=kept)

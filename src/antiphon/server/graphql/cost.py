@@ -19,7 +19,7 @@ from graphql import (
 from antiphon.schema.paging import DEFAULT_PAGE
 from antiphon.server.graphql.documents import Document
 from antiphon.server.graphql.errors import Rejected
-from antiphon.settings.limits import Limits
+from antiphon.settings.server import Settings
 
 # Fields that cost far more than their selections suggest.
 HEAVY = {
@@ -36,6 +36,7 @@ HEAVY = {
     "examples": 100,
     "vegaLite": 100,
 }
+USUAL_VERSIONS = 10
 
 
 class Size(NamedTuple):
@@ -43,19 +44,20 @@ class Size(NamedTuple):
     depth: int = 0
     aliases: int = 0
     asks_for_data: bool = False
-    """It selects more than introspection."""
+    """It selects more than anyone may: introspection, and shares where they can be public."""
 
 
 class Measure:
     """Works on a document that is not validated yet, since validation itself can be costly."""
 
     def __init__(
-        self, schema: GraphQLSchema, document: Document, variables: Mapping[str, Any], limits: Limits
+        self, schema: GraphQLSchema, document: Document, variables: Mapping[str, Any], settings: Settings
     ) -> None:
         self._schema = schema
         self._fragments = document.fragments
         self._variables = dict(variables)
-        self._limits = limits
+        self._limits = settings.limits
+        self._has_public_shares = settings.public_shares
         self._measured: dict[str, Size] = {}
 
     def of(self, operation: OperationDefinitionNode) -> Size:
@@ -118,9 +120,12 @@ class Measure:
                 HEAVY.get(name, 1) * (1 + inner.aliases) + inner.cost, 1, inner.aliases + bool(node.alias)
             )
         cost = HEAVY.get(name, 1) + inner.cost * self._page_size(node, definition)
-        return Size(cost, inner.depth + 1, inner.aliases + bool(node.alias), asks_for_data=True)
+        is_public = self._has_public_shares and name == "share" and parent is self._schema.query_type
+        return Size(cost, inner.depth + 1, inner.aliases + bool(node.alias), asks_for_data=not is_public)
 
     def _page_size(self, node: FieldNode, definition: GraphQLField | None) -> int:
+        if node.name.value == "versions":  # It leads to more of itself, so nesting it multiplies.
+            return USUAL_VERSIONS
         if definition is None or "first" not in definition.args:
             return 1
         for argument in node.arguments or ():

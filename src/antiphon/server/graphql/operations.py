@@ -14,6 +14,7 @@ from strawberry.execution.is_awaitable import optimized_is_awaitable
 from strawberry.types import ExecutionResult
 from strawberry.types.execution import PreExecutionError
 
+from antiphon.engine.accounts.access import GUEST_ID
 from antiphon.engine.core.events import Event
 from antiphon.engine.core.text import storable_json
 from antiphon.models.accounts import User
@@ -38,12 +39,17 @@ class Admitted:
     name: str | None
     variables: dict[str, Any]
     context: Context | None
-    """None for introspection without a token."""
+    """None without a token, unless the server has public shares."""
     hooks: Hooks | None = None
 
     @property
     def user(self) -> User | None:
-        return self.context.viewer if self.context else None
+        return _user_of(self.context)
+
+
+def _user_of(context: Context | None) -> User | None:
+    """None without a token."""
+    return context.viewer if context and context.viewer.id != GUEST_ID else None
 
 
 class Operations:
@@ -80,7 +86,7 @@ class Operations:
         try:
             admitted = await self._admit(query, **request)
             is_subscription = admitted.operation.operation is OperationType.SUBSCRIPTION
-            if admitted.context is None:
+            if admitted.context is None or admitted.user is None:
                 if is_subscription:
                     raise unauthenticated()
                 yield await self._answer(admitted)
@@ -115,10 +121,10 @@ class Operations:
         return SharingRenderer(partial(self._run, admitted), self._schema, shape, audience)
 
     def _context(self, caller: Caller) -> Context | None:
-        if caller.credential is None:
+        if caller.credential is None and not self._engine.settings.public_shares:
             return None
-        links = self._services.links(caller.connection)
-        return Context(self._engine, caller.credential.user, links, caller.connection)
+        viewer = caller.credential.user if caller.credential else User(id=GUEST_ID, name="")
+        return Context(self._engine, viewer, self._services.links(caller.connection), caller.connection)
 
     async def _admit(self, query: object, *, context_value: Caller, **request: Any) -> Admitted:
         admitted = self._read(query, self._context(context_value), **request)
@@ -135,7 +141,7 @@ class Operations:
         is_read_only: bool = False,
         **_: object,
     ) -> Admitted:
-        user = context.viewer if context else None
+        user = _user_of(context)
         self._quotas.count_request(user.id if user else None)
         if not isinstance(query, str) or not query:
             raise Rejected("BAD_REQUEST", "The request has no `query`.")
@@ -154,9 +160,7 @@ class Operations:
 
     def _validate(self, admitted: Admitted) -> None:
         with self._quotas.timing(admitted.user):
-            measure = Measure(
-                self._schema, admitted.document, admitted.variables, self._engine.settings.limits
-            )
+            measure = Measure(self._schema, admitted.document, admitted.variables, self._engine.settings)
             size = measure.of(admitted.operation)
             if admitted.user is None and size.asks_for_data:
                 raise unauthenticated()

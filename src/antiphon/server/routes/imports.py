@@ -1,21 +1,17 @@
 """Importing files into a project, for `antiphon import --url` and the web app."""
 
 import asyncio
-import json
 import re
 import shutil
 import tempfile
-from collections.abc import Coroutine, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
 from uuid import UUID
 from weakref import WeakValueDictionary
 
-from starlette.datastructures import Headers
 from starlette.requests import Request
-from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
@@ -23,17 +19,12 @@ from antiphon.engine.core.ids import public_id, split_id
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.projects.tracking.importing import write_import
 from antiphon.models.accounts import User
-from antiphon.server.graphql.streams import HEADERS as STREAM_HEADERS
-from antiphon.server.services import Services, services_of
+from antiphon.server.progress import Json, answer_job
+from antiphon.server.services import services_of
 from antiphon.server.uploads import Upload, receive_files
 from antiphon.trackers.files.finding import File
 from antiphon.trackers.files.source import BadFile, ReadOptions, known_encoding
 from antiphon.trackers.files.worker import gather_apart
-
-NDJSON = "application/x-ndjson"
-PROGRESS_SECONDS = 0.25
-
-Json = dict[str, Any]
 
 
 class Import:
@@ -59,10 +50,7 @@ class Import:
             try:
                 uploads = await receive_files(request, scratch, services.engine.settings.limits.import_bytes)
                 work = _run(request, user, project, [*map(_file, uploads)], options, scratch, progress)
-                if NDJSON in request.headers.get("accept", ""):
-                    await _answer_with_progress(services, send, work, progress)
-                else:
-                    await JSONResponse(await work)(scope, receive, send)
+                await answer_job(request, send, work, progress)
             finally:
                 await asyncio.to_thread(shutil.rmtree, scratch)
 
@@ -120,31 +108,6 @@ async def _run(
         "notes": imported.notes,
         **imported.counts,
     }
-
-
-async def _answer_with_progress(
-    services: Services, send: Send, work: Coroutine[Any, Any, Json], progress: Json
-) -> None:
-    """The import goes on if the client leaves. The last line is its result, or its `errors`."""
-
-    async def write(line: Json, *, is_last: bool = False) -> None:
-        await send(
-            {"type": "http.response.body", "body": f"{json.dumps(line)}\n".encode(), "more_body": not is_last}
-        )
-
-    task = asyncio.create_task(work)
-    try:
-        headers = Headers({"Content-Type": NDJSON, **STREAM_HEADERS}).raw
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
-        while (await asyncio.wait([task], timeout=PROGRESS_SECONDS))[1]:
-            await write({"progress": progress or {"stage": "reading", "done": 0, "total": 0}})
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
-    try:
-        await write(task.result(), is_last=True)
-    except Exception as error:
-        await write({"errors": [services.explain(error).formatted]}, is_last=True)
 
 
 @contextmanager

@@ -27,7 +27,8 @@ repository, and reload this page. A wheel that is built after that includes the 
 def page(request: Request) -> Response:
     """The app reads its own URL, so each of its paths gets the same page."""
     # Signed links to images start with the public URL, which need not be how this browser got here.
-    images = f"{services_of(request).links(request).base_url}/images/"
+    base_url = services_of(request).links(request).base_url
+    images = f"{base_url}/images/ {base_url}/files/ {base_url}/shares/"
     policy = (
         "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "
         f"img-src 'self' blob: {images}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -57,5 +58,6 @@ def asset(request: Request) -> Response:
 routes = [
     Route("/", page),
     Route("/c/{conversation}", page),
+    Route("/s/{share}", page),
     Route("/assets/{name}", asset, middleware=[Middleware(GZipMiddleware, compresslevel=5)]),
 ]

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from antiphon.engine.accounts import access
 from antiphon.engine.accounts.users import digest
+from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.conversations.attachments import Attachments
 from antiphon.engine.conversations.destination import start_conversation
 from antiphon.engine.conversations.messages import deliver, message_text
@@ -79,6 +80,7 @@ class LockedAutomation:
                 if occasion.may_be_retried:
                     firing.occasion = firing.id.hex
         await firing.save()
+        await tell_watchers(self.automation)
         return firing
 
     async def _start(self, occasion: Occasion, attachments: Attachments) -> UUID:

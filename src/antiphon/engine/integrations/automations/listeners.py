@@ -3,6 +3,7 @@
 from tortoise.queryset import QuerySet
 
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.watchers import tell, tell_watchers
 from antiphon.engine.core.announcements import (
     AgentsRetired,
     Announcer,
@@ -42,6 +43,7 @@ async def pause(automations: QuerySet[Automation], problem: str) -> None:
     for automation in await locked(automations):
         automation.is_paused, automation.problem = True, problem
         await automation.save(update_fields=["is_paused", "problem"])
+        await tell_watchers(automation)
 
 
 async def _record_outcome(ended: TurnEnded) -> None:
@@ -50,6 +52,7 @@ async def _record_outcome(ended: TurnEnded) -> None:
     if ended.conversation.automation_id is None or turn.position > 0:
         return
     firing = Firing.filter(conversation_id=ended.conversation.id)
+    tell([ended.conversation.owner_id], "automation", ended.conversation.automation_id)
     if turn.status is TurnStatus.COMPLETED:
         await firing.update(status=FiringStatus.FINISHED, error=None)
     else:
@@ -57,6 +60,8 @@ async def _record_outcome(ended: TurnEnded) -> None:
 
 
 async def _fail_pending_firing(deleting: DeletingConversation) -> None:
+    if automation_id := deleting.conversation.automation_id:
+        tell([deleting.conversation.owner_id], "automation", automation_id)
     pending = Firing.filter(conversation_id=deleting.conversation.id, status=FiringStatus.PENDING)
     await pending.update(status=FiringStatus.FAILED, error="The conversation was deleted.")
 

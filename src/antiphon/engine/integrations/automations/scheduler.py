@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from antiphon.engine.accounts.users import digest
+from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.conversations.attachments import Attachments
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service, Store, background_command
@@ -125,6 +126,8 @@ class Scheduler(Service):
                 return
             for occasion in occasions:
                 await held.fire(occasion, self._attachments)
+            if problem != automation.problem:
+                await tell_watchers(automation)
             automation.watch, automation.problem = watch, problem
             await automation.save(update_fields=["watch", "problem"])
 

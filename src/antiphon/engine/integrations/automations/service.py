@@ -7,6 +7,7 @@ from uuid import UUID, uuid4
 
 from antiphon.engine.accounts import access
 from antiphon.engine.accounts.users import digest
+from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.conversations.attachments import Attachments
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service, Store, command
@@ -64,6 +65,7 @@ class Automations(Service):
             await self.check_room(Automation.filter(owner_id=user.id), "automations")
             await self._scheduler.plan(automation, watch)
             await automation.save()
+            await tell_watchers(automation)
         return Saved(automation, secret)
 
     @command
@@ -103,11 +105,13 @@ class Automations(Service):
                 if resumes or _solves(automation.problem, values):
                     automation.problem = None
                 await automation.save()
+                await tell_watchers(automation)
                 return automation
 
     @command
     async def delete(self, user: User, automation_id: UUID) -> None:
         async with locking_automation(self.store, automation_id, user.id) as held:
+            await tell_watchers(held.automation)
             await held.automation.delete()
 
     @command

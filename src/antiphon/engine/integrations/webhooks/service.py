@@ -4,6 +4,7 @@ from functools import partial
 from uuid import UUID
 
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.core.announcements import NotificationRaised
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service, Store, command
@@ -33,11 +34,14 @@ class Webhooks(Service):
         async with self.store.transaction():
             await access.lock_user(user.id)
             await self.check_room(Webhook.filter(owner_id=user.id), "webhooks")
-            return await Webhook.create(owner_id=user.id, url=str(checked), secret=secret)
+            webhook = await Webhook.create(owner_id=user.id, url=str(checked), secret=secret)
+            await tell_watchers(webhook)
+        return webhook
 
     @command
     async def delete(self, user: User, webhook_id: UUID) -> None:
         async with self.store.transaction():
             await access.lock_user(user.id)  # A notification may be adding a delivery for it.
             webhook = await access.require(Webhook, user.id, webhook_id, "webhookId")
+            await tell_watchers(webhook)
             await webhook.delete()

@@ -2,6 +2,7 @@ from contextlib import AbstractAsyncContextManager
 from uuid import UUID
 
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import Service, Store, command
 from antiphon.engine.core.text import NAME_CHARACTERS, required
@@ -42,4 +43,5 @@ class Tracking(Service):
             project = await access.owned_project(user, project_id, lock=True)
             choice = {"tracker": name, "tracker_scope": experiment}
             await project.update_from_dict(choice).save(update_fields=choice)
+            await tell_watchers(project)
         return project

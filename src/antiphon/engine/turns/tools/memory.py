@@ -1,6 +1,7 @@
 from typing import Literal
 from uuid import UUID
 
+from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import locked
@@ -53,6 +54,7 @@ async def forget_memory(arguments: Named, call: Call) -> Outcome:
         memory = await _named(change.conversation, arguments)
         if memory is None:
             raise Refusal(Code.NOT_FOUND, f"There is no {arguments.scope} memory of that name.")
+        await tell_watchers(memory)
         await memory.delete()
         return Result(f"Forgot the {arguments.scope} memory {memory.name!r}.")
 

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from antiphon.agent.model import Model
 from antiphon.agent.prompt import ToolSpec
+from antiphon.engine.turns.tools.client import client_tools
 from antiphon.engine.turns.tools.hosted.running import context_of
 from antiphon.engine.turns.tools.tool import Call, Outcome, Tool
 from antiphon.engine.turns.tools.tracking.scope import readable_projects
@@ -53,6 +54,7 @@ class Toolbox:
         for name in declared.mcp if declared else ():
             server = self._servers[name]
             tools += [_mcp_tool(server, spec) for spec in await server.tools()]
+        tools[:0] = await client_tools(conversation)  # First, so that they never replace one of the server's.
         projects = await readable_projects(conversation)
         tools = [
             tool for tool in tools if model.can_call(tool.spec.name) and (projects or not tool.needs_project)

@@ -52,3 +52,7 @@ class ToolContext:
     """Shows text to the user at once. The model reads it too, before the result."""
     is_cancelled: bool = False
     """Nothing can end a plain function's thread, so one that works for long should check this."""
+    conversation_metadata: dict[str, Any] = field(default_factory=dict)
+    """What the client set on the conversation. The user can set it too, so it proves nothing."""
+    message_metadata: dict[str, Any] = field(default_factory=dict)
+    """What the client sent with the turn's latest message."""

@@ -5,6 +5,7 @@ import inspect
 import logging
 import threading
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -13,10 +14,12 @@ from pydantic import PydanticUserError
 from pydantic_core import to_json
 
 from antiphon.engine.core.ids import public_id
+from antiphon.engine.core.payloads import UserMessageData
 from antiphon.engine.turns.tools.hosted.api import NEEDS_APPROVAL, Image, ToolContext, ToolUser
 from antiphon.engine.turns.tools.hosted.signature import Signature
 from antiphon.engine.turns.tools.tool import Call, Outcome, Result, Tool, validated
 from antiphon.models.accounts import User
+from antiphon.models.transcript import Item, ItemKind
 from antiphon.settings.loading import SetupError
 
 log = logging.getLogger(__name__)
@@ -63,11 +66,15 @@ def function_tool(function: Callable[..., Any]) -> Tool:
 async def context_of(call: Call, stream: Callable[[str], None]) -> ToolContext:
     conversation = call.conversation
     owner = await User.get(id=conversation.owner_id)
+    messages = Item.filter(turn_id=call.item.turn_id, kind=ItemKind.USER_MESSAGE)
+    message = await messages.order_by("-position").first()
     return ToolContext(
         ToolUser(public_id("user", owner.id), owner.name),
         public_id("conv", conversation.id),
         public_id("project", conversation.project_id) if conversation.project_id else None,
         stream,
+        conversation_metadata=deepcopy(conversation.metadata or {}),
+        message_metadata=(message and UserMessageData.of(message).metadata) or {},
     )
 
 

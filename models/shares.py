@@ -1,0 +1,42 @@
+from enum import StrEnum, auto
+from typing import Any
+from uuid import UUID, uuid4
+
+from tortoise import Model, fields
+
+from antiphon.models.accounts import User
+from antiphon.models.base import new_id, now
+from antiphon.models.conversations import Conversation
+
+
+class ShareAudience(StrEnum):
+    PROJECT = auto()
+    SIGNED_IN = auto()
+    ANYONE = auto()
+
+
+class Share(Model):
+    """A conversation as it was at one moment. It holds no copy, because a finished item never changes."""
+
+    id = fields.UUIDField(primary_key=True, default=uuid4)
+    """Wholly random, unlike other ids, since knowing it can be enough to read the share."""
+    serial = fields.UUIDField(default=new_id)
+    """Sorts by time, as other rows' ids do."""
+    created_at = fields.DatetimeField(default=now)
+    owner: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User", db_index=True)
+    owner_id: UUID
+    conversation: fields.ForeignKeyRelation[Conversation] = fields.ForeignKeyField(
+        "antiphon.Conversation", db_index=True
+    )
+    conversation_id: UUID
+    audience = fields.CharEnumField(ShareAudience, max_length=32)
+    project_id: UUID | None = fields.UUIDField(null=True)
+    """Whose members may read it, if they are its audience."""
+    title = fields.TextField()
+    captured_at = fields.DatetimeField(default=now)
+    positions: fields.Field[list[list[int]]] = fields.JSONField(default=list)
+    unfinished: fields.Field[dict[str, dict[str, Any]]] = fields.JSONField(default=dict)
+    """By position, the `text` and the `data` that each item had that was still open."""
+
+    class Meta:
+        table = "share"

@@ -1,0 +1,74 @@
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from antiphon.cli.common import Config, Database, DataDir, fail, printable, with_store
+
+if TYPE_CHECKING:
+    from antiphon.cli.progress import Stages
+    from antiphon.engine.core.store import Store
+
+app = typer.Typer()
+
+
+@app.command("import-chats")
+def import_chats(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            help="ChatGPT's export (the zip, or conversations.json), or Antiphon's own.",
+            exists=True,
+            dir_okay=False,
+        ),
+    ],
+    user: Annotated[str | None, typer.Option(help="Whose they become. Left out, the only user's.")] = None,
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="Import into the server at this address.")
+    ] = None,
+    token: Annotated[str | None, typer.Option(envvar="ANTIPHON_TOKEN", help="Your token, for --url.")] = None,
+    data_dir: DataDir = None,
+    database: Database = None,
+    config: Config = None,
+) -> None:
+    """Bring conversations in, with their titles, dates and branches. Importing twice doubles nothing."""
+    from antiphon.cli.progress import Stages
+    from antiphon.cli.remote_import import post_import
+
+    if url and (user or data_dir or database or not token):
+        fail("--url needs --token or ANTIPHON_TOKEN, and does not go with --user, --data-dir or --database.")
+    for path in paths:
+        with Stages() as stages, path.open("rb") as file:
+            if url and token:
+                summary, notes = post_import(url, "/imports/chats", token, stages, file)
+            else:
+                summary, notes = with_store(
+                    partial(_import_here, user, path, stages), config, data_dir, database
+                )
+        for note in notes:
+            typer.echo(printable(note), err=True)
+        typer.echo(summary)
+
+
+async def _import_here(
+    name: str | None, path: Path, stages: "Stages", store: "Store"
+) -> tuple[str, list[str]]:
+    from antiphon.engine.conversations.attachments import Attachments
+    from antiphon.engine.conversations.building import Builder
+    from antiphon.engine.conversations.importing.service import ChatImports
+    from antiphon.engine.projects.agents import Agents
+    from antiphon.engine.projects.tracking.service import Tracking
+    from antiphon.models.accounts import User
+
+    users = await (User.filter(name=name) if name else User.all()).limit(2)
+    if len(users) != 1:
+        fail(
+            f"There is no user {name}. `antiphon token create` makes one."
+            if name
+            else "Name the user with --user."
+        )
+    await Agents(store, ()).ensure_default()
+    imports = ChatImports(store, Builder(store, Attachments(store, Tracking(store))))
+    outcome = await imports.run(users[0], path, partial(stages.set, "writing", total=0))
+    return outcome.summary, outcome.notes

@@ -1,0 +1,97 @@
+"""Writing a whole conversation at once: a fork, a share that is continued, or an import.
+
+It is written a few items at a time, so that others can write meanwhile, and is listed only when it is whole.
+"""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from antiphon.engine.conversations.attachments import Attachments
+from antiphon.engine.conversations.destination import UNTITLED
+from antiphon.engine.core.change import SEARCHABLE, Change
+from antiphon.engine.core.line import Lane
+from antiphon.engine.core.payloads import WithAttachments, payload_of
+from antiphon.engine.core.refusal import not_found
+from antiphon.engine.core.store import Service, Store, locked
+from antiphon.engine.storage.search_terms import index_terms_in_slices
+from antiphon.models.attachments import Attachment
+from antiphon.models.base import now
+from antiphon.models.conversations import UNLISTED, Conversation
+from antiphon.models.transcript import Item, ItemKind, Turn
+
+ITEMS_AT_A_TIME = 40
+CHARACTERS_AT_A_TIME = 200_000
+_LONGEST_BUILDING = timedelta(hours=1)
+
+
+class Builder(Service):
+    """Use it inside a command."""
+
+    def __init__(self, store: Store, attachments: Attachments) -> None:
+        super().__init__(store)
+        self.attachments = attachments
+
+    @asynccontextmanager
+    async def unlisted(self, owner_id: UUID, agent_id: UUID, **values: Any) -> AsyncIterator[Conversation]:
+        """Finishing a `Change` of the conversation lists it. If the block raises, it is discarded."""
+        async with self.store.transaction():
+            built = await Conversation.create(
+                owner_id=owner_id, agent_id=agent_id, title=UNTITLED, inbox_sequence=UNLISTED, **values
+            )
+        try:
+            yield built
+        except Exception:
+            await self._discard(built)
+            raise
+
+    async def append(
+        self,
+        built: Conversation,
+        turns: Sequence[Turn],
+        items: Sequence[Item],
+        attachments: dict[str, Attachment],
+    ) -> None:
+        """The rows are new and unsaved. `attachments` has those that the items name, by that name."""
+        terms = {
+            item.id: await index_terms_in_slices(item.text)
+            for item in items
+            if item.kind in SEARCHABLE and item.text
+        }
+        async with self.writing(built) as change:
+            for row in (*turns, *items):
+                row.conversation_id, row.sequence = built.id, change.next_sequence()
+            for item in items:
+                if item.kind is ItemKind.SUMMARY:
+                    built.summary_id = item.id
+                if isinstance(data := payload_of(item), WithAttachments) and data.attachment_ids:
+                    sources = [attachments[each] for each in data.attachment_ids if each in attachments]
+                    replace(data, attachment_ids=await self.attachments.attach(change, sources)).put_in(item)
+            await Turn.bulk_create(turns)
+            await Item.bulk_create(items)
+            if terms:
+                await change.index.add_all(built, terms)
+            built.item_count = items[-1].position + 1
+
+    @asynccontextmanager
+    async def writing(self, built: Conversation) -> AsyncIterator[Change]:
+        async with self.store.transaction() as commit:
+            if not await locked(Conversation.filter(id=built.id)).only("id"):
+                raise not_found("user")  # Its owner was deleted.
+            yield Change(self.store, commit, built)
+
+    async def discard_abandoned(self) -> None:
+        """Those that a crash cut off."""
+        for built in await Conversation.filter(
+            inbox_sequence=UNLISTED, created_at__lt=now() - _LONGEST_BUILDING
+        ):
+            await self.store.shielded(self._discard(built), Lane.BACKGROUND)
+
+    async def _discard(self, built: Conversation) -> None:
+        async with self.store.transaction() as commit:
+            change = Change(self.store, commit, built)
+            await self.attachments.release(change)
+            await change.delete()

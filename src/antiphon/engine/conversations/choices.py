@@ -1,0 +1,38 @@
+"""Checking what a client chose for a turn against what this server offers."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from antiphon.agent.model import Model
+from antiphon.engine.accounts import access
+from antiphon.engine.conversations.client_tools import Declared, checked_tools
+from antiphon.engine.conversations.options import MessageOptions
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.store import Service, Store
+from antiphon.models.accounts import User
+from antiphon.models.agents import Agent
+from antiphon.models.conversations import Conversation
+from antiphon.models.transcript import ReasoningEffort
+
+
+class Choices(Service):
+    def __init__(self, store: Store, models: Mapping[str, Model], tool_names: Collection[str]) -> None:
+        super().__init__(store)
+        self._models = models
+        self._tool_names = tool_names
+
+    async def check_model(self, user: User, conversation: Conversation, options: MessageOptions) -> None:
+        offered = await access.models_for(self.settings, user.id) if options.model is not None else []
+        if options.model is not None and options.model not in offered:
+            message = (
+                f"Choose one of these models: {', '.join(offered)}." if offered else "No model can be chosen."
+            )
+            raise Refusal(Code.INVALID, message, "model")
+        if options.reasoning_effort not in (None, ReasoningEffort.NONE):
+            key = options.model or (await Agent.get(id=conversation.agent_id)).model
+            if key in self._models and self._models[key].reasons is False:
+                raise Refusal(
+                    Code.INVALID, f"The model `{key}` takes no reasoning effort.", "reasoningEffort"
+                )
+
+    async def client_tools(self, declared: Sequence[Declared], field: str) -> list[Declared]:
+        return await checked_tools(declared, self.settings, self._tool_names, field)

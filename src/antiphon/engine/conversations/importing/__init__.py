@@ -1,0 +1,1 @@
+"""Bringing conversations in from ChatGPT's export, and from our own."""

@@ -1,0 +1,85 @@
+"""One conversation as `exportConversation` writes it in JSON."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from antiphon.engine.conversations.importing.threads import Exchange, Part, Thread, Upload, instant, text_of
+from antiphon.engine.core import payloads
+from antiphon.engine.core.ids import split_id
+from antiphon.models.transcript import ItemStatus, TurnStatus
+from antiphon.trackers.charts import Chart
+
+Json = dict[str, Any]
+
+_CHART = TypeAdapter(Chart)
+
+
+def read_thread(given: Json) -> Thread:
+    """An account's archive has hidden versions too, and says which turn each turn `follows`."""
+    exchanges: dict[str, Exchange] = {}
+    beginnings: list[Exchange] = []
+    previous = None
+    for turn in given["turns"]:
+        status = TurnStatus[turn["status"]]
+        has_ended = status in (TurnStatus.COMPLETED, TurnStatus.FAILED)
+        exchange = Exchange(
+            [], status if has_ended else TurnStatus.STOPPED, text_of(turn.get("error")) or None
+        )
+        exchange.is_selected = turn.get("isSelected", True)
+        before = turn.get("follows", previous)
+        (exchanges[before].following if before else beginnings).append(exchange)
+        exchanges[previous := turn["id"]] = exchange
+    for item in given["items"]:
+        if item["turnId"] and (part := _part(item)):
+            exchanges[item["turnId"]].parts.append(part)
+    if not all(exchange.parts for exchange in exchanges.values()):
+        raise ValueError("one of its turns has no message")
+    title, created = text_of(given["title"]), instant(given["createdAt"])
+    return Thread(text_of(given["id"]), title, created, beginnings, metadata=given.get("metadata"))
+
+
+def _part(item: Json) -> Part | None:
+    if (data := _payload(item)) is None:
+        return None
+    status = ItemStatus[item["status"]]
+    files = {text_of(file["name"]): text_of(file["id"]) for file in item.get("files", ())}
+    images = [Upload(text_of(image["id"]), text_of(image["name"]), True) for image in item.get("images", ())]
+    others = [
+        label
+        for label in map(text_of, item.get("attachments", ()))
+        if all(label != each.name for each in images)
+    ]
+    return Part(
+        data,
+        text_of(item["text"]),
+        instant(item["createdAt"]),
+        ItemStatus.INTERRUPTED if status is ItemStatus.IN_PROGRESS else status,
+        [*images, *(Upload(files.get(label, ""), label, False) for label in others)],
+    )
+
+
+def _payload(item: Json) -> payloads.Payload | None:
+    """A request is left out, since its tool call holds what was asked and what was answered."""
+    match item["kind"]:
+        case "USER_MESSAGE":
+            context, metadata = text_of(item.get("context")), dict(item.get("metadata") or {}) or None
+            return payloads.UserMessageData(
+                attachment_ids=(), client_key=None, was_queued=False, context=context, metadata=metadata
+            )
+        case "AGENT_MESSAGE":
+            return payloads.AgentMessageData(step=0)
+        case "REASONING":
+            return payloads.ReasoningData(step=0)
+        case "TOOL_CALL":
+            name, arguments = text_of(item["name"]), text_of(item["arguments"])
+            return payloads.ToolCallData(step=0, call_id="", name=name, arguments=arguments, is_started=True)
+        case "FILE":
+            return payloads.FileData(attachment_ids=(), path=text_of(item["text"]))
+        case "CHART":
+            chart = payloads.ChartData.from_stored(item["chart"])
+            if (split_id(chart.project_id) or ("",))[0] != "project":
+                raise ValueError("one of its charts names no project")
+            checked = _CHART.dump_python(_CHART.validate_python(chart.chart), mode="json")
+            return payloads.ChartData(project_id=chart.project_id, chart=checked)
+    return None

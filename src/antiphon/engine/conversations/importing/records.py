@@ -1,0 +1,35 @@
+"""What the process that reads an export tells the server."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from antiphon.engine.conversations.importing.layout import Placed
+
+
+@dataclass
+class Head:
+    """It is followed by `item_count` items."""
+
+    source_id: str
+    title: str
+    first_text: str
+    metadata: Any
+    item_count: int
+    version_count: int
+    columns: dict[str, Any]
+
+
+@dataclass
+class Skipped:
+    title: str
+    reason: str
+
+
+@dataclass
+class Unreadable:
+    """The rest of a file is lost."""
+
+    reason: str
+
+
+Record = Head | Placed | Skipped | Unreadable

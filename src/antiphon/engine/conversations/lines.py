@@ -1,0 +1,61 @@
+"""Hiding a version of a turn with all that followed it, and showing it again.
+
+Of a turn's versions, all but one have a `hidden_line`. Every hidden item lies in exactly one of those.
+"""
+
+from uuid import UUID
+
+from antiphon.engine.core.change import Change
+from antiphon.engine.core.positions import Positions, hidden_positions, selected_line
+from antiphon.models.transcript import Item, ItemKind, Turn
+
+
+def hidden_line(
+    positions: Positions, last_turn_id: UUID | None, context_tokens: int = 0
+) -> dict[str, object]:
+    return {"positions": positions.stored(), "last_turn": str(last_turn_id), "context_tokens": context_tokens}
+
+
+async def hide_from(change: Change, turn: Turn) -> None:
+    """The turn is on the selected line. The caller must put another version in its place."""
+    conversation = change.conversation
+    # A notice between turns, such as of a revoked domain, holds for every line.
+    notices = Item.filter(conversation_id=conversation.id, turn_id=None, position__gt=turn.position)
+    kept = Positions.each_of(position for (position,) in await notices.values_list("position"))
+    line = selected_line(conversation).onward(turn.position) - kept
+    turn.hidden_line = hidden_line(line, conversation.latest_turn_id, conversation.context_tokens)
+    turn.first_version = turn.position if turn.first_version is None else turn.first_version
+    await turn.save(update_fields=["hidden_line", "first_version"])
+    await _set_hidden(change, hidden_positions(conversation) | line)
+
+
+async def show(change: Change, turn: Turn) -> None:
+    """Select whichever versions it takes for this turn to be on the line."""
+    conversation = change.conversation
+    if turn.position not in hidden_positions(conversation):
+        return
+    versions = await Turn.filter(conversation_id=conversation.id, first_version__isnull=False)
+    selected = {each.first_version: each for each in versions if each.hidden_line is None}
+    lines = [(each, Positions(each.hidden_line["positions"])) for each in versions if each.hidden_line]
+    needed, position = [], turn.position
+    while holder := next((each for each, line in lines if position in line), None):
+        needed.append(holder)
+        position = selected[holder.first_version].position
+    for version in reversed(needed):
+        await hide_from(change, selected[version.first_version])
+        await _restore(change, version)
+
+
+async def _restore(change: Change, turn: Turn) -> None:
+    line, turn.hidden_line = turn.hidden_line, None
+    assert line
+    await turn.save(update_fields=["hidden_line"])
+    change.set(latest_turn_id=UUID(line["last_turn"]), context_tokens=line["context_tokens"])
+    await _set_hidden(change, hidden_positions(change.conversation) - Positions(line["positions"]))
+
+
+async def _set_hidden(change: Change, hidden: Positions) -> None:
+    change.hide(hidden)
+    summaries = Item.filter(conversation_id=change.conversation.id, kind=ItemKind.SUMMARY)
+    found = await summaries.order_by("-position").values_list("id", "position")
+    change.set(summary_id=next((each for each, position in found if position not in hidden), None))
