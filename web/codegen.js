@@ -11,7 +11,10 @@ const schemaAst = buildASTSchema(schema);
 const documents = readdirSync("src", { recursive: true })
   .filter((path) => path.endsWith(".graphql"))
   .sort()
-  .map((path) => ({ location: `src/${path}`, document: read(`src/${path}`) }));
+  .map((path) => `src/${path}`)
+  // The app's own mutations select what the client holds, so that it can take their answers in.
+  .concat("../clients/typescript/src/fragments.graphql")
+  .map((location) => ({ location, document: read(location) }));
 
 const types = await codegen({
   filename: "graphql.ts",

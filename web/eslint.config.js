@@ -15,10 +15,4 @@ export default defineConfig(
     },
   },
   { files: ["src/**/*.{ts,tsx}"], extends: [hooks.configs.flat.recommended] },
-  {
-    files: ["src/stream/*.ts"],
-    rules: {
-      "no-restricted-imports": ["error", { patterns: [{ regex: ".", message: "It must lift out alone." }] }],
-    },
-  },
 );

@@ -1,6 +1,6 @@
 // Keeping Apollo Client's cache in step with `ConversationEventsSubscription`.
 
-import { appended } from "./follow.mjs";
+import { appendText } from "antiphon-client/reducer";
 
 /** Options for `InMemoryCache`. Ids are unique across types, so an event's `itemId` finds its item. */
 export function cacheOptions(possibleTypes) {
@@ -13,7 +13,7 @@ export function cacheOptions(possibleTypes) {
  */
 export function writeEvent(cache, conversationId, event) {
   if (event.__typename === "TextAppended") {
-    cache.modify({ id: event.itemId, fields: { text: (held) => appended(held, event) } });
+    cache.modify({ id: event.itemId, fields: { text: (held) => appendText(held, event) } });
   } else if (event.__typename === "ItemChanged") {
     const items = (page, { readField, toReference }) => {
       const position = (node) => readField("position", node);

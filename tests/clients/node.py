@@ -10,19 +10,28 @@ from filelock import FileLock
 from tests.support.programs import need
 
 HERE = Path(__file__).parent
-MODULES = HERE / "node_modules"
+ROOT = HERE.parents[1]
+
+
+def run_to_success(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def install(folder):
+    lock_file, installed = folder / "package-lock.json", folder / "node_modules/.installed"
+    if not installed.exists() or installed.read_bytes() != lock_file.read_bytes():
+        run_to_success(need("npm"), "ci", "--ignore-scripts", "--no-audit", "--no-fund", cwd=folder)
+        shutil.copy(lock_file, installed)
 
 
 class Node:
     def __init__(self):
         self.path = need("node")
-        lock_file, installed = HERE / "package-lock.json", MODULES / ".installed"
         with FileLock(HERE / ".install.lock"):
-            if not installed.exists() or installed.read_bytes() != lock_file.read_bytes():
-                install = [need("npm"), "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
-                done = subprocess.run(install, cwd=HERE, capture_output=True, text=True, timeout=600)
-                assert done.returncode == 0, done.stderr
-                shutil.copy(lock_file, installed)
+            install(HERE)
+            run_to_success(ROOT / "scripts/build-client", cwd=ROOT)
+            install(ROOT / "examples/client")
 
     def command(self, script, *arguments):
         return [self.path, HERE / "scripts" / script, *arguments]

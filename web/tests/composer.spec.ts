@@ -1,3 +1,4 @@
+import { App } from "./support/app";
 import { expect, test } from "./support/fixtures";
 
 test("Enter sends, but not with Shift or during composition", async ({ app, page, context }) => {
@@ -96,7 +97,7 @@ test("a typed @ opens the picker; a pasted one, or one in an address, does not",
   await expect(page.locator("[data-kind=UserMessage] .tag")).toHaveText(["warm-up"]);
 });
 
-test("a send shows at once, and arrives once though its answers are lost and the tab reloads", async ({
+test("a send shows at once, and arrives once though its answers are lost and the tab closes", async ({
   app,
   page,
   server,
@@ -113,20 +114,63 @@ test("a send shows at once, and arrives once though its answers are lost and the
   await expect(app.sent).toHaveText(["first", "second"]);
   await expect(app.transcript).toContainText("Waiting for a connection");
 
-  await page.reload();
-  await expect(app.transcript).toContainText("Waiting for a connection");
-  await page.unrouteAll({ behavior: "ignoreErrors" });
-  await expect(app.button("Good reply")).toHaveCount(2);
-  await expect(app.sent).toHaveText(["first", "second"]);
+  await page.close();
+  const next = await app.anotherTab(null);
+  await expect(next.button("Good reply")).toHaveCount(2);
+  await expect(next.sent).toHaveText(["first", "second"]);
   expect(await server.conversationIds()).toHaveLength(before.length + 1);
 });
 
-test("a refused message goes back into the composer, with the reason", async ({ app, page }) => {
+test("what cannot be sent yet says why, and a refused message comes back", async ({ app, page, server }) => {
   await app.open();
+  const upload = page.waitForRequest("**/files?name=*");
+  await page.route("**/files?name=*", () => {});
+  await app.drop("held.csv", "text/csv", "a,b");
+  await upload;
   await app.send("network");
+  await expect(app.composer.getByRole("status")).toHaveText("Wait for the upload to end, or cancel it.");
+  await app.button("Cancel uploading held.csv").click();
+  await app.message.press("Enter");
+
   await expect(app.button("Deny")).toBeVisible();
   await app.send("Are you there?");
+  await expect(app.composer.getByRole("status")).toHaveText("Allow or deny the network request first.");
+  await expect(app.button("Add to queue")).toBeDisabled();
+  await app.button("Deny").click();
+  await expect(app.button("Good reply")).toBeVisible();
+
+  await page.route("**/graphql", async (route) => {
+    if (route.request().postData()?.includes("mutation SendMessage")) {
+      await server.send("network", app.conversationId);
+      await expect(app.button("Deny")).toBeVisible();
+    }
+    await route.continue();
+  });
+  await app.message.press("Enter");
   await expect(page.getByRole("alert")).toContainText(/network/i);
   await expect(app.message).toHaveValue("Are you there?");
   await expect(app.queue).toBeHidden();
+});
+
+test("a new chat keeps its text, tags and project through a reload and a window of its own", async ({
+  app,
+  page,
+  server,
+}) => {
+  await app.openInProject();
+  await app.message.pressSequentially("Compare @warm u");
+  await expect(page.getByRole("listbox")).toHaveAttribute("aria-busy", "false");
+  await page.keyboard.press("Enter");
+  await page.reload();
+  await expect(app.composer.getByRole("listitem")).toHaveText(["warm-up"]);
+
+  const opening = page.waitForEvent("popup");
+  await app.button("Undock the chat").click();
+  const window = new App(await opening, server);
+  await expect(window.page.locator(".welcome option:checked").last()).toHaveText("Image classifier");
+  await expect(window.message).toHaveValue("Compare ");
+  await window.message.fill("Compare it");
+  await window.page.close();
+  await expect(app.message).toHaveValue("Compare it");
+  await expect(app.composer.getByRole("listitem")).toHaveText(["warm-up"]);
 });

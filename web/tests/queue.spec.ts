@@ -18,8 +18,9 @@ test("messages are counted, reordered, steered, edited and deleted", async ({ ap
   await expect(texts).toHaveText(["C", "B", "D"]);
   await texts.nth(2).dragTo(texts.nth(0));
   await expect(texts).toHaveText(["D", "C", "B"]);
-  await app.button("Steer", row(2)).click();
+  await app.button("Steer", row(2)).dblclick({ delay: 100 });
   await expect(row(0)).toHaveText("BSteering");
+  await expect(app.queue.getByText("Steering")).toHaveCount(1);
 
   await app.message.fill("a draft");
   await expect(app.button("Edit", row(1))).toBeDisabled();
@@ -29,21 +30,39 @@ test("messages are counted, reordered, steered, edited and deleted", async ({ ap
   await expect(texts).toHaveText(["B", "C"]);
   await app.choose("Delete", app.button("More actions", row(1)));
   await expect(app.queue).toContainText("1 queued");
+  await expect(texts).toBeFocused();
+
+  await app.drop("notes.csv", "text/csv", "a,b");
+  await expect(app.composer.getByRole("link", { name: "notes.csv" })).toBeVisible();
+  await app.send("A first line\nand a second");
+  await expect(app.queue.getByRole("link", { name: "notes.csv" })).toBeVisible();
+  const { height } = (await texts.last().boundingBox())!;
+  await texts.last().click();
+  await expect.poll(async () => (await texts.last().boundingBox())!.height).toBeGreaterThan(height);
 });
 
-test("run now stops the reply, and the rest keep their order", async ({ app }) => {
-  await app.button("Run now").nth(1).click();
-  await expect(app.sent).toHaveText(["slow 5000", "C", "B", "D"]);
-  await expect(app.transcript.getByText("Stopped", { exact: true })).toHaveCount(1);
-  await expect(app.queue).toBeHidden();
-});
+test("Run now and Stop act once for a double click, and a paused queue waits", async ({ app }) => {
+  const stopped = app.transcript.getByText("Stopped", { exact: true });
+  for (const text of ["slow 4000", "slow 3000"]) await app.send(text);
+  await app.button("Run now").nth(3).dblclick({ delay: 100 });
+  await expect(app.sent).toHaveText(["slow 5000", "slow 4000"]);
+  await expect(app.queue.locator(".text")).toHaveText(["B", "C", "D", "slow 3000"]);
 
-test("a paused queue waits after a stop, until it is resumed", async ({ app }) => {
   await app.button("Pause").click();
   await expect(app.queue).toContainText("Paused");
   await app.button("Stop").click();
-  await expect(app.transcript.getByText("Stopped", { exact: true })).toBeVisible();
-  await expect(app.replies).toHaveText([/^Counting/]);
+  await expect(stopped).toHaveCount(2);
+  await expect(app.sent).toHaveCount(2);
   await app.button("Resume").click();
-  await expect(app.sent).toHaveText(["slow 5000", "B", "C", "D"]);
+  await expect(app.sent).toHaveText(["slow 5000", "slow 4000", "B", "C", "D", "slow 3000"]);
+
+  await app.send("slow 2000");
+  await expect(app.queue.locator(".text")).toHaveText(["slow 2000"]);
+  await app.button("Stop").dblclick({ delay: 100 });
+  await expect(app.replies.last()).toContainText("1 2 3 4 5");
+  await expect(stopped).toHaveCount(3);
+  await app.send("E");
+  await app.button("Pause").click();
+  await app.choose("Delete", app.button("More actions"));
+  await expect(app.queue).toContainText("Nothing queuedPaused");
 });

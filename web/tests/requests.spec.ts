@@ -15,7 +15,15 @@ test("network access is granted in part, used, seen and revoked", async ({ app, 
 
   await app.button("Network access to 1 domain").click();
   await expect(page.getByRole("list", { name: "Connections" })).toHaveText(/docs\.example:80.*Allowed/);
-  await app.button("Revoke docs.example").click();
+  await app.send("slow 5000");
+  await expect(app.button("Change network access")).toBeDisabled();
+  await app.button("Change network access").press("Enter");
+  await expect(app.toasts).toContainText("once the agent has finished");
+  await app.button("Stop").click();
+  await app.button("Change network access").click();
+  await page.getByRole("dialog").getByLabel("docs.example").uncheck();
+  await app.button("Update").click();
+  await expect(request.first()).toContainText("No longer allowed");
   await expect(page.locator("[data-kind=Notice]")).toContainText("docs.example");
 
   await app.send("network");

@@ -42,7 +42,7 @@ test("a server killed in mid-stream loses no text and doubles none", async ({ ap
   page.on("websocket", (socket) =>
     socket.on("framesent", ({ payload }) => {
       const text = payload.toString();
-      if (text.includes("ThreadEvents")) resumedFrom.push(Number(/"after":(\d+)/.exec(text)?.[1]));
+      if (text.includes("ConversationEvents")) resumedFrom.push(Number(/"after":(\d+)/.exec(text)?.[1]));
     }),
   );
   await app.open();
@@ -60,29 +60,4 @@ test("a server killed in mid-stream loses no text and doubles none", async ({ ap
   await expect(app.sent).toHaveText(["slow 80", "sent while it was down"]);
   expect(resumedFrom.at(-1)).toBeGreaterThan(resumedFrom[0]!);
   await expect(app.toasts).toBeEmpty();
-});
-
-test("text that streams across dropped sockets is always a prefix of the whole", async ({ app, page }) => {
-  await page.routeWebSocket("**/graphql", (browser) => {
-    let pieces = 0;
-    browser.connectToServer().onMessage((message) => {
-      if (message.includes("TextAppended") && ++pieces > 5) void browser.close({ code: 1001 });
-      else browser.send(message);
-    });
-  });
-  await app.open();
-  const seen = await page.evaluateHandle(() => {
-    const texts = new Set<string>();
-    const note = () => texts.add(document.querySelector("[data-kind=AgentMessage]")?.textContent ?? "");
-    new MutationObserver(note).observe(document.body, {
-      subtree: true,
-      childList: true,
-      characterData: true,
-    });
-    return texts;
-  });
-  await app.ask("slow 40");
-  const texts = await seen.evaluate((all) => [...all]);
-  expect(texts.filter((text) => !counting(40).startsWith(text))).toEqual([]);
-  expect(texts.at(-1)).toBe(counting(40));
 });

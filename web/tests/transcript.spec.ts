@@ -39,7 +39,7 @@ test("a failed turn is retried, rated and forked", async ({ app, page, server })
   await app.open();
   await app.send("fail");
   await expect(app.transcript).toContainText("failed on purpose");
-  await app.button("Retry").click();
+  await app.button("Retry").dblclick({ delay: 100 });
   await expect(app.replies).toHaveText(["This reply is about to break off", "The retry worked."]);
 
   await app.button("Bad reply").click();
@@ -54,7 +54,7 @@ test("a failed turn is retried, rated and forked", async ({ app, page, server })
   await expect(app.button("Good reply")).toHaveAttribute("aria-pressed", "true");
 
   await app.ask("second");
-  await app.button("Fork from here").first().click();
+  await app.button("Fork from here").first().dblclick({ delay: 100 });
   await expect(app.sent).toHaveText(["fail"]);
   expect(app.conversationId).not.toBe(original);
   await page.goBack();
@@ -98,4 +98,37 @@ test("older items load on scrolling without a jump, and a stream does not pull t
 
   await app.button("Jump to the latest").click();
   await expect(app.replies.last()).toBeInViewport();
+
+  await app.button("Stop").click();
+  await page.reload();
+  await app.button("Copy reply").first().click();
+  await expect.poll(() => app.clipboard()).toMatch(/^Scripted note 1\b.*Scripted note 120\b/s);
+});
+
+test("a search hit is marked and in view, also in a tall message and on a second visit", async ({
+  app,
+  page,
+  server,
+}) => {
+  const id = await server.send(`slow 1\n${"A line\n".repeat(80)}The aardvark`);
+  await server.send("long 60", id);
+  await expect.poll(() => server.conversation(id, "status")).toEqual({ status: "IDLE" });
+  const isHitInView = () =>
+    page.evaluate(() => {
+      const [hit] = (CSS.highlights.get("search-hit") ?? []) as Iterable<Range>;
+      const top = hit?.getBoundingClientRect().top ?? 0;
+      return hit?.toString() === "aardvark" && top > 50 && top < innerHeight - 150;
+    });
+  await app.open();
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("aardvark");
+  for (let visit = 0; visit < 2; visit++) {
+    const snapshot = page.waitForResponse((each) => !!each.request().postData()?.includes("query Snapshot"));
+    await app.history.locator(".hit a").click();
+    await snapshot;
+    await expect(page).toHaveURL(new RegExp(`${id}$`));
+    await expect.poll(isHitInView).toBe(true);
+    await page.keyboard.press("Control+Shift+O");
+    await expect(app.transcript).toBeHidden();
+  }
 });

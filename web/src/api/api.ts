@@ -2,7 +2,6 @@ import type { ApolloClient, OperationVariables, TypedDocumentNode } from "@apoll
 import { map } from "rxjs";
 import { type ImportFile, type ImportProgress, postImport } from "./imports";
 import type { GetToken } from "./token";
-import { postUpload, type UploadControls } from "./uploads";
 
 export interface Payload {
   userErrors: { code: string; message: string }[];
@@ -54,17 +53,9 @@ export class Api {
     return (data as { payload: Result }).payload;
   }
 
-  /** Gives the id for `AttachmentInput.imageId` or `fileId`. */
-  async upload(route: "images" | "files", file: File, controls: UploadControls) {
-    return postUpload(await this.getToken(), route, file, controls);
-  }
-
   async importFiles(projectId: string, files: ImportFile[], onProgress: (progress: ImportProgress) => void) {
     return postImport(await this.getToken(), projectId, files, onProgress);
   }
 }
 
-/** `crypto.randomUUID` is missing on plain HTTP, which a server on a local network may well use. */
-export function newKey(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
-}
+export { newKey } from "antiphon-client";

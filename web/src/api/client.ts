@@ -1,70 +1,52 @@
 import { ApolloClient, ApolloLink, HttpLink } from "@apollo/client";
 import { ErrorLink } from "@apollo/client/link/error";
-import { GraphQLWsLink } from "@apollo/client/link/subscriptions";
-import { OperationTypeNode } from "graphql";
-import { createClient } from "graphql-ws";
+import type { Client } from "antiphon-client";
+import { OperationTypeNode, print } from "graphql";
+import { Observable } from "rxjs";
 import { createCache } from "./cache";
 import { refusalOf } from "./errors";
 import type { GetToken } from "./token";
 import { ROOT } from "../shell/paths";
 
-const PING_MS = 15_000;
 const REQUEST_MS = 60_000;
-const FORBIDDEN = 4403;
 
-interface Listeners {
-  connected: (isConnected: boolean) => void;
-  unauthenticated: () => void;
-}
-
-export function createApollo(getToken: GetToken, on?: Listeners): ApolloClient {
-  const credentials = async () => ({ Authorization: `Bearer ${await getToken()}` });
+export function createApollo(getToken: GetToken, session?: { client: Client; onRefused: () => void }) {
   const http = new HttpLink({
     uri: `${ROOT}graphql`,
     // Without a limit, a request on a connection that died silently would never be retried.
     fetch: async (url, options) => {
-      const headers = { ...options?.headers, ...(await credentials()) };
+      const headers = { ...options?.headers, Authorization: `Bearer ${await getToken()}` };
       const signals = [AbortSignal.timeout(REQUEST_MS), ...(options?.signal ? [options.signal] : [])];
       return fetch(url, { ...options, headers, signal: AbortSignal.any(signals) });
     },
   });
   const watchToken = new ErrorLink(({ error }) => {
-    if (refusalOf(error)?.code === "UNAUTHENTICATED") on?.unauthenticated();
+    if (refusalOf(error)?.code === "UNAUTHENTICATED") session?.onRefused();
   });
-  const transport = ApolloLink.split(
-    ({ operationType }) => operationType === OperationTypeNode.SUBSCRIPTION,
-    new GraphQLWsLink(createSocket(credentials, on)),
-    http,
-  );
+  const isSubscription = ({ operationType }: ApolloLink.Operation) =>
+    operationType === OperationTypeNode.SUBSCRIPTION;
   return new ApolloClient({
-    link: watchToken.concat(transport),
+    link: session
+      ? ApolloLink.split(isSubscription, socketOf(session.client), watchToken.concat(http))
+      : http,
     cache: createCache(),
     // A request that is already on its way may have been answered before the change that prompts the next.
     queryDeduplication: false,
   });
 }
 
-function createSocket(credentials: () => Promise<Record<string, string>>, on?: Listeners) {
-  let silence: ReturnType<typeof setTimeout>;
-  const socket = createClient({
-    url: `${location.origin.replace("http", "ws")}${ROOT}graphql`,
-    connectionParams: credentials,
-    connectionAckWaitTimeout: PING_MS,
-    retryAttempts: 0, // Each subscriber reconnects by itself: `follow` does so from the last sequence.
-    keepAlive: PING_MS,
-    on: {
-      connected: () => on?.connected(true),
-      // After sleep or a change of network, a dead socket can look open for minutes.
-      ping: (wasReceived) => {
-        if (!wasReceived) silence = setTimeout(() => socket.terminate(), PING_MS);
-      },
-      pong: () => clearTimeout(silence),
-      closed: (event) => {
-        clearTimeout(silence);
-        on?.connected(false);
-        if ((event as CloseEvent).code === FORBIDDEN) on?.unauthenticated();
-      },
-    },
-  });
-  return socket;
+/** The app's own subscriptions share the client's socket, which notices when the connection has died. */
+function socketOf(client: Client) {
+  return new ApolloLink(
+    ({ query, variables }) =>
+      new Observable((observer) =>
+        client.subscribe<Record<string, unknown>>(print(query), variables, {
+          next: (data) => observer.next({ data }),
+          // The client renews the token by itself, so to a subscriber this is one more lost connection.
+          error: (error) =>
+            observer.error(refusalOf(error)?.code === "UNAUTHENTICATED" ? new Error() : error),
+          complete: () => observer.complete(),
+        }),
+      ),
+  );
 }

@@ -1,19 +1,13 @@
 import { CombinedGraphQLErrors, ServerError } from "@apollo/client";
+import { AntiphonError } from "antiphon-client";
 
 /** The server understood, and said no: a `UserError`, or a coded error. */
-export class Refusal extends Error {
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
-  }
-}
+export class Refusal extends AntiphonError {}
 
 const PASSING = ["UNAVAILABLE", "RATE_LIMITED"];
 
 export function refusalOf(error: unknown): Refusal | null {
-  if (error instanceof Refusal) return error;
+  if (error instanceof AntiphonError) return error.code === "NETWORK" ? null : error;
   if (CombinedGraphQLErrors.is(error)) return firstOf(error.errors);
   return ServerError.is(error) ? refusalInBody(error.bodyText) : null;
 }

@@ -1,4 +1,4 @@
-import type { ItemOf } from "../state/thread";
+import type { ItemOf } from "antiphon-client";
 import { formatNumber } from "../ui/format";
 import { axis } from "./axis";
 

@@ -4,24 +4,31 @@ import { useEffect } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { useStore } from "zustand";
 import { Composer } from "../composer/Composer";
-import { MarkReadDocument } from "../generated/graphql";
 import { Queue } from "../queue/Queue";
 import { newChat } from "../shell/shortcuts";
-import { useConversation, useLayout, useSession, useThread, useThreadState } from "../state/context";
+import {
+  useConversation,
+  useLayout,
+  useProblem,
+  useSession,
+  useThread,
+  useThreadState,
+} from "../state/context";
 import { Transcript } from "../transcript/Transcript";
 import { Empty } from "../ui/Empty";
 import { useIsVisible } from "../ui/hooks";
 import { Header } from "./Header";
-import { useOutgoing } from "./outgoing";
 import { Welcome } from "./Welcome";
 import { chatPath, ROOT } from "../shell/paths";
 
 export function Chat({ isCovered }: { isCovered: boolean }) {
   const { id } = useThread();
-  const problem = useThreadState((state) => state.problem);
+  const problem = useProblem();
   const isBlank = useThreadState((state) => (!id || state.isLoaded) && state.items.length === 0);
   const chatWindow = useLayout((layout) => layout.chatWindow);
-  const outgoing = useOutgoing();
+  const outgoing = useThreadState((state) => state.outgoing);
+  // They are shown where the server will probably put them.
+  const willQueue = useThreadState(({ status }) => status !== null && status !== "IDLE");
   useMarkRead(!isCovered && !chatWindow);
   useOpenStarted();
   usePageTitle();
@@ -48,10 +55,10 @@ export function Chat({ isCovered }: { isCovered: boolean }) {
           {isBlank && !outgoing.length ? (
             <Welcome />
           ) : (
-            <Transcript key={id} outgoing={outgoing.filter(({ willQueue }) => !willQueue)} />
+            <Transcript key={id} outgoing={willQueue ? [] : outgoing} />
           )}
           <div className="dock column">
-            <Queue outgoing={outgoing.filter(({ willQueue }) => willQueue)} />
+            <Queue outgoing={willQueue ? outgoing : []} />
             <Composer />
           </div>
         </div>
@@ -68,7 +75,7 @@ function useMarkRead(isShown: boolean) {
   useEffect(() => {
     if (!isSeen || !isConnected || !conversation?.isUnread) return;
     const input = { conversationId: conversation.id, upToSequence: conversation.sequence };
-    session.api.mutate(MarkReadDocument, input).catch(() => {}); // The next connection tries again.
+    session.client.mutate("markConversationRead", input).catch(() => {}); // The next connection tries again.
   }, [session, conversation, isSeen, isConnected]);
 }
 
@@ -78,7 +85,6 @@ function useOpenStarted() {
   useEffect(() => {
     const subscription = session.started.subscribe((conversation) => {
       if (location.pathname !== ROOT) return;
-      session.thread(conversation.id).accept(conversation);
       session.draft(conversation.id).putBack(session.draft(null).take());
       navigate(chatPath(conversation.id));
     });

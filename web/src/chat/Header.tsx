@@ -12,14 +12,14 @@ import { ConversationMenu } from "../history/ConversationMenu";
 import { Title, TitleInput } from "../history/Title";
 import { newChat, toggleSidebar, toggleWorkspace } from "../shell/shortcuts";
 import { isOwnWindow, undock } from "../shell/windows";
-import { useConversation, useLayout, useSession, useThread, useThreadState } from "../state/context";
+import { useConversation, useLayout, useProblem, useSession, useThread } from "../state/context";
 import { plural } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 
 export function Header() {
   const session = useSession();
   const { id } = useThread();
-  const isGone = useThreadState((state) => state.problem !== null);
+  const isGone = useProblem() !== null;
   const loaded = useConversation();
   const conversation = isGone ? null : loaded;
   const unread = useStore(session.inbox.store, ({ viewer }) => viewer?.unreadCount ?? 0);

@@ -1,15 +1,16 @@
 import "./composer.css";
+import { isEmpty } from "antiphon-client";
 import { ArrowUp, AtSign, Paperclip, Square } from "lucide-react";
-import { type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
+import { type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { useStore } from "zustand";
-import { StopTurnDocument } from "../generated/graphql";
 import { useConversation, useProjectId, useSession, useThread } from "../state/context";
-import { isEmpty } from "../state/tags";
 import { Problem } from "../ui/Form";
 import { useIsVisible } from "../ui/hooks";
 import { IconButton } from "../ui/IconButton";
 import { isComposing } from "../ui/keys";
+import { useOnce } from "../ui/once";
 import { useMentions } from "./mentions";
+import { NetworkAccess } from "./NetworkAccess";
 import { Picker } from "./Picker";
 import { RivalDraft } from "./RivalDraft";
 import { Tags } from "./Tags";
@@ -30,7 +31,7 @@ export function Composer() {
   const conversation = useConversation();
   const projectId = useProjectId();
   const draft = session.draft(id);
-  const { text, tags, problem } = useStore(draft.store);
+  const { text, tags, error } = useStore(draft.store);
   const box = useRef<HTMLTextAreaElement>(null);
   const files = useRef<HTMLInputElement>(null);
   const uploads = useUploads(draft);
@@ -38,7 +39,13 @@ export function Composer() {
   const isVisible = useIsVisible();
   const isActive = conversation?.status === "RUNNING" || conversation?.status === "AWAITING_INPUT";
   const willQueue = isActive || conversation?.status === "HELD";
-  const canSend = !isEmpty({ text, tags }) && !uploads.underWay.length;
+  const obstacle =
+    conversation?.pendingRequest?.__typename === "NetworkRequest"
+      ? "Allow or deny the network request first."
+      : uploads.underWay.length > 0 && "Wait for the upload to end, or cancel it.";
+  const [metObstacle, setMetObstacle] = useState<string | false>(false);
+  if (metObstacle && !obstacle) setMetObstacle(false);
+  const canSend = !isEmpty({ text, tags }) && !obstacle;
   const fullness = conversation?.contextWindow?.fraction ?? 0;
 
   useEffect(() => {
@@ -57,21 +64,23 @@ export function Composer() {
   }, [text]);
 
   function send() {
+    setMetObstacle(obstacle);
     if (!canSend) return;
-    const to = id ? { conversationId: id } : { agentId: session.layout.getState().agentId, projectId };
-    session.outbox.send(to, draft.take(), willQueue);
+    const start = id ? {} : { agentId: session.layout.getState().agentId, projectId };
+    draft.send(start).catch(() => {}); // The session shows every refusal, also of what an earlier tab left.
     mentions.close();
     box.current?.focus();
   }
 
-  function stop() {
-    if (conversation?.latestTurn) void session.act(StopTurnDocument, { turnId: conversation.latestTurn.id });
+  const stop = useOnce(async () => {
     box.current?.focus();
-  }
+    if (conversation?.latestTurn) await session.attempt("stopTurn", { turnId: conversation.latestTurn.id });
+  });
 
   function onKeyDown(event: KeyboardEvent) {
     if (isComposing(event) || mentions.takesKey(event)) return;
-    if (event.key === "Enter" && !event.shiftKey) {
+    // A phone's keyboard has no Shift+Enter, so there Enter breaks the line and the button sends.
+    if (event.key === "Enter" && !event.shiftKey && (hasKeyboard() || event.ctrlKey || event.metaKey)) {
       event.preventDefault();
       send();
     }
@@ -81,7 +90,12 @@ export function Composer() {
     <div className="composer" role="group" aria-label="Composer" data-dropping={uploads.isDropping}>
       <Picker mentions={mentions} />
       <RivalDraft draft={draft} />
-      <Problem error={problem && `This draft is not saved. ${problem}`} />
+      <Problem error={error && `This draft is not saved. ${error.message}`} />
+      {obstacle && obstacle === metObstacle && (
+        <p className="obstacle" role="status">
+          {obstacle}
+        </p>
+      )}
       <Tags
         tags={tags}
         uploads={uploads.underWay}
@@ -95,7 +109,7 @@ export function Composer() {
         id="message"
         rows={1}
         dir="auto"
-        enterKeyHint="send"
+        enterKeyHint={hasKeyboard() ? "send" : "enter"}
         aria-label="Message"
         aria-autocomplete="list"
         aria-controls={mentions.runs.length ? "picker" : undefined}
@@ -117,6 +131,7 @@ export function Composer() {
       <div className="tools">
         <input ref={files} type="file" multiple hidden onChange={uploads.onChoose} />
         <IconButton icon={Paperclip} label="Add files" onClick={() => files.current?.click()} />
+        {conversation && <NetworkAccess key={id} conversation={conversation} />}
         {projectId && <IconButton icon={AtSign} label="Mention a run" onClick={mentions.start} />}
         <small className="grow clipped">
           {conversation?.agent.name}
@@ -127,6 +142,7 @@ export function Composer() {
           icon={ArrowUp}
           label={willQueue ? "Add to queue" : "Send"}
           className="send"
+          title={obstacle || (willQueue ? "Add to queue" : "Send")}
           disabled={!canSend}
           onClick={send}
         />

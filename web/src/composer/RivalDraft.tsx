@@ -1,5 +1,5 @@
+import type { Draft } from "antiphon-client";
 import { useStore } from "zustand";
-import type { Draft } from "../state/draft";
 
 export function RivalDraft({ draft }: { draft: Draft }) {
   const rival = useStore(draft.store, (state) => state.rival);

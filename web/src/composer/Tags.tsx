@@ -1,3 +1,4 @@
+import type { Tag } from "antiphon-client";
 import {
   Activity,
   ChartLine,
@@ -12,7 +13,6 @@ import {
 } from "lucide-react";
 import { useState } from "react";
 import { useRunHighlight } from "../charts/highlight";
-import type { Tag } from "../state/tags";
 import { formatBytes } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import type { Upload } from "./uploads";

@@ -1,8 +1,8 @@
 import { skipToken, useQuery } from "@apollo/client/react";
+import type { Draft } from "antiphon-client";
 import { type KeyboardEvent, type RefObject, useState } from "react";
 import { flushSync } from "react-dom";
 import { SearchRunsDocument } from "../generated/graphql";
-import type { Draft } from "../state/draft";
 
 export type Mentions = ReturnType<typeof useMentions>;
 
@@ -24,10 +24,12 @@ export function useMentions(
   const runs = (mention && projectId && !error && found) || [];
   const active = runs[Math.min(index, runs.length - 1)];
   const close = () => setMention(null);
+  // A run's name can have spaces. Once the words match none, the user has gone on with their sentence.
+  if (mention?.query.includes(" ") && (!projectId || error || data?.searchRuns?.length === 0)) close();
 
   function follow(at: number) {
     const { value, selectionStart } = box.current!;
-    const query = /^@(\S*)$/.exec(value.slice(at, selectionStart))?.[1];
+    const query = /^@(?!\s)(.*)$/.exec(value.slice(at, selectionStart))?.[1];
     if (query === mention?.query) return;
     setMention(query === undefined ? null : { at, query });
     setIndex(0);

@@ -1,10 +1,7 @@
+import { type Draft, newKey } from "antiphon-client";
 import { type ChangeEvent, type ClipboardEvent, useEffect, useEffectEvent, useState } from "react";
-import { type Api, newKey } from "../api/api";
-import { inWords, refusalOf } from "../api/errors";
-import type { UploadControls } from "../api/uploads";
+import { inWords } from "../api/errors";
 import { useSession } from "../state/context";
-import type { Draft } from "../state/draft";
-import type { Tag } from "../state/tags";
 
 export interface Upload {
   key: string;
@@ -15,8 +12,8 @@ export interface Upload {
 }
 
 /** Adds files to the draft: chosen, pasted, or dropped anywhere on the page. The server judges each one. */
-export function useUploads(draft: Draft) {
-  const { api, toasts } = useSession();
+export function useUploads(openDraft: Draft) {
+  const { client, started, toasts } = useSession();
   const [uploads, setUploads] = useState<Upload[]>([]);
   const [isDropping, setDropping] = useState(false);
 
@@ -26,21 +23,26 @@ export function useUploads(draft: Draft) {
     const cancelling = new AbortController();
     const { signal } = cancelling;
     const forget = () => setUploads((all) => all.filter((each) => each.key !== key));
-    const onProgress = (fraction: number) =>
-      setUploads((all) => all.map((each) => (each.key === key ? { ...each, fraction } : each)));
+    const update = (change: Partial<Upload>) =>
+      setUploads((all) => all.map((each) => (each.key === key ? { ...each, ...change } : each)));
+    let draft = openDraft;
+    // A new chat can become a conversation while its file is on the way.
+    const following = started.subscribe(({ id }) => {
+      if (!draft.conversationId) update({ draft: (draft = client.draft(id)) });
+    });
     signal.addEventListener("abort", forget);
-    setUploads((all) => [
-      ...all,
-      { key, draft, name: file.name, fraction: 0, cancel: () => cancelling.abort() },
-    ]);
+    const upload = { key, draft, name: file.name, fraction: 0, cancel: () => cancelling.abort() };
+    setUploads((all) => [...all, upload]);
 
     return async () => {
       try {
-        draft.addTag({ key, ...(await upload(api, file, { signal, onProgress })) });
+        const tag = await client.upload(file, { signal, onProgress: (fraction) => update({ fraction }) });
+        draft.addTag(tag);
       } catch (error) {
         if (!signal.aborted)
           toasts.show({ title: `${file.name} was not added.`, detail: inWords(error), isError: true });
       }
+      following.unsubscribe();
       forget();
     };
   }
@@ -64,7 +66,7 @@ export function useUploads(draft: Draft) {
   }, []);
 
   return {
-    underWay: uploads.filter((each) => each.draft === draft),
+    underWay: uploads.filter((each) => each.draft === openDraft),
     isDropping,
     onChoose: ({ target }: ChangeEvent<HTMLInputElement>) => {
       void add([...(target.files ?? [])]);
@@ -78,22 +80,4 @@ export function useUploads(draft: Draft) {
       void add([...files]);
     },
   };
-}
-
-const looksLikePicture = ({ type, name }: File) =>
-  /^image\/(png|jpeg|webp|gif|hei[cf])$/.test(type) || /\.hei[cf]$/i.test(name);
-
-async function upload(api: Api, file: File, controls: UploadControls): Promise<Omit<Tag, "key">> {
-  if (looksLikePicture(file)) {
-    try {
-      const { id: imageId, url: imageUrl } = await api.upload("images", file, controls);
-      return { kind: "ImageAttachment", label: file.name, input: { imageId }, imageUrl };
-    } catch (error) {
-      // A picture that is too large or broken for a model's eyes can still be worked on as a file.
-      if (!["INVALID", "LIMIT_REACHED", "REQUEST_TOO_LARGE"].includes(refusalOf(error)?.code ?? ""))
-        throw error;
-    }
-  }
-  const { id: fileId, url, name = file.name } = await api.upload("files", file, controls);
-  return { kind: "FileAttachment", label: name, input: { fileId }, file: { url, size: file.size } };
 }

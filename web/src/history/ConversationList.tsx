@@ -1,8 +1,8 @@
+import { type Filter, filterKey, listed } from "antiphon-client";
 import { Archive, MessagesSquare } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
 import { useSession, useThread } from "../state/context";
-import { type Filter, filterKey, listed } from "../state/inbox";
 import { Empty } from "../ui/Empty";
 import { More } from "../ui/More";
 import { Row } from "./Row";

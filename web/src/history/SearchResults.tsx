@@ -37,7 +37,7 @@ export function SearchResults(variables: { query: string; projectId: string | nu
               : { text: snippet, marked: highlights };
           return (
             <li key={conversation.id} className="row hit">
-              <Link href={`${chatPath(conversation.id)}${item ? `?at=${item.position}` : ""}`}>
+              <Link href={`${chatPath(conversation.id)}${item ? placeOf(item.position, excerpt) : ""}`}>
                 <span className="title clipped">{item ? conversation.title : <Marked {...excerpt} />}</span>
                 {conversation.isArchived && <span className="badge">Archived</span>}
                 {item && (
@@ -53,6 +53,11 @@ export function SearchResults(variables: { query: string; projectId: string | nu
       {more && <More {...more} />}
     </>
   );
+}
+
+function placeOf(position: number, { text, marked }: { text: string; marked: Range[] }) {
+  const words = new Set(marked.map(({ start, end }) => text.slice(start, end)));
+  return `?${new URLSearchParams([["at", `${position}`], ...[...words].map((word) => ["mark", word])])}`;
 }
 
 function Marked({ text, marked }: { text: string; marked: Range[] }) {

@@ -1,9 +1,9 @@
 import "./queue.css";
+import type { Outgoing } from "antiphon-client";
 import { Pause, Play } from "lucide-react";
 import { useState } from "react";
-import { MoveQueuedDocument, PauseQueueDocument, ResumeQueueDocument } from "../generated/graphql";
 import { useConversation, useSession } from "../state/context";
-import type { Outgoing } from "../state/outbox";
+import { Action } from "../ui/Action";
 import { Fold } from "../ui/Fold";
 import { QueueRow } from "./QueueRow";
 
@@ -14,10 +14,10 @@ export function Queue({ outgoing }: { outgoing: Outgoing[] }) {
   if (!conversation) return null;
   const { id, queue, status, isQueuePaused } = conversation;
   const count = queue.length + outgoing.length;
-  if (!count) return null;
+  if (!count && !isQueuePaused) return null;
   const isWaiting = isQueuePaused || status === "HELD";
   const move = (queuedMessageId: string, position: number) =>
-    session.act(MoveQueuedDocument, { queuedMessageId, position });
+    session.attempt("moveQueuedMessage", { queuedMessageId, position });
 
   return (
     <section className="queue" aria-label="Queue">
@@ -25,7 +25,7 @@ export function Queue({ outgoing }: { outgoing: Outgoing[] }) {
         isOpenByDefault
         summary={
           <>
-            <strong>{count} queued</strong>
+            <strong>{count || "Nothing"} queued</strong>
             {isWaiting && (
               <span className="badge warning">{isQueuePaused ? "Paused" : "Held after a failure"}</span>
             )}
@@ -36,6 +36,7 @@ export function Queue({ outgoing }: { outgoing: Outgoing[] }) {
           {queue.map((message, position) => (
             <li
               key={message.id}
+              data-key={message.id}
               draggable
               data-dragged={message.id === draggedId}
               onDragStart={() => setDraggedId(message.id)}
@@ -51,24 +52,22 @@ export function Queue({ outgoing }: { outgoing: Outgoing[] }) {
               />
             </li>
           ))}
-          {outgoing.map(({ clientKey, text, state }) => (
+          {outgoing.map(({ clientKey, input, isRetrying }) => (
             <li key={clientKey}>
               <span className="spinner" role="img" aria-label="Sending" />
-              <span className="grow clipped">{text}</span>
-              {state === "retrying" && <small>Waiting for a connection</small>}
+              <span className="grow clipped">{input.text}</span>
+              {isRetrying && <small>Waiting for a connection</small>}
             </li>
           ))}
         </ol>
       </Fold>
-      <button
+      <Action
         className="button quiet"
-        onClick={() =>
-          session.act(isWaiting ? ResumeQueueDocument : PauseQueueDocument, { conversationId: id })
-        }
+        onClick={() => session.attempt(isWaiting ? "resumeQueue" : "pauseQueue", { conversationId: id })}
       >
         {isWaiting ? <Play /> : <Pause />}
         {isWaiting ? "Resume" : "Pause"}
-      </button>
+      </Action>
     </section>
   );
 }

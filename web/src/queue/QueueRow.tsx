@@ -1,26 +1,12 @@
-import {
-  ArrowDown,
-  ArrowUp,
-  CornerDownRight,
-  FastForward,
-  GripVertical,
-  Paperclip,
-  Pencil,
-  Trash2,
-} from "lucide-react";
+import { isEmpty, type QueuedMessageFragment, tagOf } from "antiphon-client";
+import { ArrowDown, ArrowUp, CornerDownRight, FastForward, GripVertical, Pencil, Trash2 } from "lucide-react";
+import { useState } from "react";
 import { useStore } from "zustand";
 import { Tags } from "../composer/Tags";
-import {
-  DeleteQueuedDocument,
-  EditQueuedDocument,
-  PromoteDocument,
-  type QueuedMessageFragment,
-  SteerDocument,
-} from "../generated/graphql";
 import { useSession, useThread } from "../state/context";
-import { isEmpty, tagOf } from "../state/tags";
 import { IconButton } from "../ui/IconButton";
 import { Menu, MenuItem } from "../ui/Menu";
+import { useOnce } from "../ui/once";
 
 interface Props {
   message: QueuedMessageFragment;
@@ -38,26 +24,21 @@ export function QueueRow({
   const session = useSession();
   const draft = session.draft(useThread().id);
   const hasDraft = useStore(draft.store, (content) => !isEmpty(content));
-  const labels = attachments.map(({ label }) => label).join(", ");
-  const files = attachments.map(tagOf).filter(({ file }) => file);
+  const [isOpen, setOpen] = useState(false);
   const input = { queuedMessageId: id };
-
-  async function edit() {
+  const steer = useOnce(() => session.attempt("steerQueuedMessage", input));
+  const runNow = useOnce(() => session.attempt("promoteQueuedMessage", input));
+  const edit = useOnce(async () => {
     await draft.save(); // The server may not know yet that the composer was emptied.
-    if (await session.act(EditQueuedDocument, input)) document.getElementById("message")?.focus();
-  }
+    if (await session.attempt("editQueuedMessage", input)) document.getElementById("message")?.focus();
+  });
 
   return (
     <>
       <GripVertical className="grip" />
-      <span className="text grow clipped" title={text}>
-        {text || labels}
-      </span>
-      {attachments.length > 0 && (
-        <span className="badge" title={labels}>
-          <Paperclip role="img" aria-label="Attachments" /> {attachments.length}
-        </span>
-      )}
+      <button className="text grow" dir="auto" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        <span>{text || attachments.map(({ label }) => label).join(", ")}</span>
+      </button>
       {isSteering && <span className="badge accent">Steering</span>}
       <IconButton
         icon={Pencil}
@@ -71,13 +52,13 @@ export function QueueRow({
         label="Steer"
         title="Steer: the agent reads it at its next step"
         disabled={isSteering || !canSteer}
-        onClick={() => session.act(SteerDocument, input)}
+        onClick={steer}
       />
       <IconButton
         icon={FastForward}
         label="Run now"
         title="Run now: stops the current reply"
-        onClick={() => session.act(PromoteDocument, input)}
+        onClick={runNow}
       />
       <Menu label="More actions">
         {moveUp && (
@@ -90,11 +71,11 @@ export function QueueRow({
             Move down
           </MenuItem>
         )}
-        <MenuItem icon={Trash2} isDestructive onClick={() => session.act(DeleteQueuedDocument, input)}>
+        <MenuItem icon={Trash2} isDestructive onClick={() => session.attempt("deleteQueuedMessage", input)}>
           Delete
         </MenuItem>
       </Menu>
-      <Tags tags={files} />
+      <Tags tags={attachments.map(tagOf)} />
     </>
   );
 }

@@ -1,8 +1,8 @@
+import type { ItemOf } from "antiphon-client";
 import { ShieldQuestion } from "lucide-react";
-import { ApproveDocument, RejectDocument } from "../generated/graphql";
 import { useSession } from "../state/context";
-import type { ItemOf } from "../state/thread";
 import { argumentsOf } from "../transcript/ToolCall";
+import { Action } from "../ui/Action";
 import { Facts } from "../ui/Facts";
 import { RequestCard } from "./RequestCard";
 
@@ -20,12 +20,13 @@ export function Approval({
       <Facts entries={argumentsOf(toolCall.arguments)} />
       {approvalDecision === "PENDING" && (
         <div className="buttons">
-          <button className="button" onClick={() => session.act(RejectDocument, { approvalId })}>
-            Reject
-          </button>
-          <button className="button primary" onClick={() => session.act(ApproveDocument, { approvalId })}>
+          <Action onClick={() => session.attempt("rejectToolCall", { approvalId })}>Reject</Action>
+          <Action
+            className="button primary"
+            onClick={() => session.attempt("approveToolCall", { approvalId })}
+          >
             Approve
-          </button>
+          </Action>
         </div>
       )}
     </RequestCard>

@@ -1,8 +1,8 @@
+import type { ItemOf } from "antiphon-client";
 import { Globe, TriangleAlert } from "lucide-react";
 import { useState } from "react";
-import { DenyDocument, GrantDocument } from "../generated/graphql";
-import { useSession } from "../state/context";
-import type { ItemOf } from "../state/thread";
+import { useConversation, useSession } from "../state/context";
+import { Action } from "../ui/Action";
 import { plural } from "../ui/format";
 import { RequestCard } from "./RequestCard";
 
@@ -12,6 +12,10 @@ export function NetworkRequest({ request }: { request: ItemOf<"NetworkRequest"> 
   const [chosen, setChosen] = useState(domains);
   const isPending = networkDecision === "PENDING";
   const ticked = isPending ? chosen : grantedDomains;
+  // A grant can be revoked, and a fork starts with none.
+  const grants = useConversation()?.networkGrants;
+  const hasLapsed = (domain: string) =>
+    grantedDomains.includes(domain) && grants?.every((grant) => grant.domain !== domain);
   const toggle = (domain: string) =>
     setChosen(domains.filter((each) => chosen.includes(each) !== (each === domain)));
 
@@ -28,6 +32,7 @@ export function NetworkRequest({ request }: { request: ItemOf<"NetworkRequest"> 
               onChange={() => toggle(domain)}
             />
             <code>{domain}</code>
+            {hasLapsed(domain) && <small>No longer allowed</small>}
           </label>
         ))}
       </div>
@@ -39,16 +44,14 @@ export function NetworkRequest({ request }: { request: ItemOf<"NetworkRequest"> 
             conversation.
           </p>
           <div className="buttons">
-            <button className="button" onClick={() => session.act(DenyDocument, { requestId })}>
-              Deny
-            </button>
-            <button
+            <Action onClick={() => session.attempt("denyNetworkAccess", { requestId })}>Deny</Action>
+            <Action
               className="button primary"
               disabled={!chosen.length}
-              onClick={() => session.act(GrantDocument, { requestId, domains: chosen })}
+              onClick={() => session.attempt("grantNetworkAccess", { requestId, domains: chosen })}
             >
               Allow {plural(chosen.length, "domain")}
-            </button>
+            </Action>
           </div>
         </>
       )}

@@ -1,7 +1,7 @@
+import type { ItemOf } from "antiphon-client";
 import { CornerDownRight, MessageCircleQuestion } from "lucide-react";
-import { AnswerDocument } from "../generated/graphql";
 import { useSession } from "../state/context";
-import type { ItemOf } from "../state/thread";
+import { Action } from "../ui/Action";
 import { Form } from "../ui/Form";
 import { RequestCard } from "./RequestCard";
 
@@ -23,20 +23,19 @@ export function Question({
         <>
           <div className="options">
             {options.map((option, index) => (
-              <button
+              <Action
                 key={index}
-                className="button"
-                onClick={() => session.act(AnswerDocument, { questionId: id, answer: option })}
+                onClick={() => session.attempt("answerQuestion", { questionId: id, answer: option })}
               >
                 {option}
-              </button>
+              </Action>
             ))}
           </div>
           <Form
             className="inline"
             submit="Answer"
             onSubmit={({ text }) =>
-              session.mutate(AnswerDocument, { questionId: id, answer: text("answer") })
+              session.demand("answerQuestion", { questionId: id, answer: text("answer") })
             }
           >
             <input

@@ -1,6 +1,6 @@
+import { timeZone } from "antiphon-client";
 import { useState } from "react";
 import type { Crossing, RunOutcome, TriggerFragment, TriggerInput } from "../generated/graphql";
-import { timeZone } from "../state/inbox";
 import { Field, type Values } from "../ui/Form";
 
 const KINDS = {

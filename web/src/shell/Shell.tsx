@@ -20,7 +20,7 @@ import { chatPath } from "./paths";
 export function Shell() {
   const session = useSession();
   const id = useRoute<{ id: string }>(chatPath(":id"))[1]?.id ?? null;
-  const thread = useMemo(() => session.thread(id), [session, id]);
+  const thread = useMemo(() => session.client.thread(id), [session, id]);
   const today = useToday();
   const isNarrow = useIsNarrow();
   const isSidebarOpen = useLayout((layout) => layout.isSidebarOpen);
@@ -29,7 +29,7 @@ export function Shell() {
 
   useEffect(() => thread.follow(), [thread]);
   useEffect(() => session.inbox.follow(), [session, today]); // The list's headings move at midnight.
-  useEffect(() => session.outbox.open(), [session]);
+  useEffect(() => session.open(), [session]);
   useNotifications(id);
   useLink();
   useFocusKeeper();

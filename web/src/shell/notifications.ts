@@ -14,7 +14,7 @@ export const desktopPermission = () =>
 export function useNotifications(openId: string | null) {
   const { inbox, toasts } = useSession();
   useEffect(() => {
-    const subscription = inbox.notifications.subscribe(({ id, kind, preview, about }) => {
+    return inbox.notifications.subscribe(({ id, kind, preview, about }) => {
       const href = chatPath(about.id);
       const detail = LEADS[kind] + (kind === "REPLIED" ? withoutMarkdown(preview).text : preview);
       if (about.id !== openId) toasts.show({ title: about.title, detail, href });
@@ -26,6 +26,5 @@ export function useNotifications(openId: string | null) {
         };
       }
     });
-    return () => subscription.unsubscribe();
   }, [inbox, toasts, openId]);
 }

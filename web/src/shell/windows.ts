@@ -1,12 +1,17 @@
 /** The chat can leave for a window of its own. The server keeps the two in step; this passes on the rest. */
 import { useEffect } from "react";
-import { navigate } from "wouter/use-browser-location";
+import { navigate, useSearch } from "wouter/use-browser-location";
 import { useLayout, useSession } from "../state/context";
+import type { Layout } from "../state/layout";
 import type { Session } from "../state/session";
 
 const NAME = "antiphon-chat";
 
-type Message = { path: string } | { highlightedRunId: string | null };
+type Message = { path: string } | { shared: Partial<Layout> };
+
+const SHARED = ["highlightedRunId", "agentId", "projectId"] as const;
+
+const address = () => location.pathname + location.search;
 
 export const isOwnWindow = () => window.name === NAME && window.opener !== null;
 
@@ -29,22 +34,28 @@ export function useWindows(conversationId: string | null) {
     return () => clearInterval(timer);
   }, [chatWindow, layout]);
 
-  useEffect(() => other?.postMessage({ path: location.pathname }), [other, conversationId]);
+  // A search hit has its place in the query.
+  const search = useSearch();
+  useEffect(() => other?.postMessage({ path: address() }), [other, conversationId, search]);
 
   useEffect(() => {
     if (!other) return;
-    let received: string | null | undefined;
+    let isReceiving = false;
     function onMessage({ source, origin, data }: MessageEvent<Message>) {
       if (source !== other || origin !== location.origin) return;
-      if ("highlightedRunId" in data)
-        layout.setState({ highlightedRunId: (received = data.highlightedRunId) });
-      else if (data.path !== location.pathname) navigate(data.path);
+      if ("shared" in data) {
+        isReceiving = true;
+        layout.setState(data.shared);
+        isReceiving = false;
+      } else if (data.path !== address()) {
+        navigate(data.path, { replace: data.path.split("?")[0] === location.pathname });
+      }
     }
     addEventListener("message", onMessage);
-    const unsubscribe = layout.subscribe(({ highlightedRunId }, before) => {
-      if (![before.highlightedRunId, received].includes(highlightedRunId))
-        other.postMessage({ highlightedRunId });
-      received = undefined;
+    const unsubscribe = layout.subscribe((now, before) => {
+      const changed = SHARED.filter((key) => now[key] !== before[key]);
+      if (changed.length && !isReceiving)
+        other.postMessage({ shared: Object.fromEntries(changed.map((key) => [key, now[key]])) });
     });
     return () => {
       removeEventListener("message", onMessage);

@@ -1,8 +1,8 @@
+import type { Thread, ThreadState } from "antiphon-client";
 import { createContext, use } from "react";
 import { useStore } from "zustand";
 import type { Layout } from "./layout";
 import type { Session } from "./session";
-import type { Thread, ThreadState } from "./thread";
 
 export const SessionContext = createContext<Session | null>(null);
 export const ThreadContext = createContext<Thread | null>(null);
@@ -20,6 +20,12 @@ export function useThreadState<T>(select: (state: ThreadState) => T): T {
 
 /** The open conversation. It does not change while text streams. */
 export const useConversation = () => useThreadState((state) => state.conversation);
+
+/** Why the open conversation cannot be shown. */
+export const useProblem = () =>
+  useThreadState(({ error, isLoaded }) =>
+    error && (!isLoaded || error.code === "NOT_FOUND") ? error.message : null,
+  );
 
 /** The open conversation's project, or else the one that the user chose. */
 export function useProjectId(): string | null {

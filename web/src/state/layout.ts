@@ -1,4 +1,6 @@
 import { createStore } from "zustand";
+import { shallow } from "zustand/shallow";
+import { keep, readKept } from "../ui/kept";
 
 export type SettingsPage = "General" | "Agents" | "Projects" | "Memories" | "Automations" | "Webhooks";
 
@@ -41,8 +43,13 @@ export interface Layout {
   openReport: { projectId: string; id: string } | null;
 }
 
-export const createLayout = () =>
-  createStore<Layout>(() => ({
+export type Choices = Pick<Layout, "agentId" | "projectId">;
+
+export const choicesOf = ({ agentId, projectId }: Choices): Choices => ({ agentId, projectId });
+
+/** The choices outlive a reload, and an undocked window starts with a copy of them. */
+export function createLayout() {
+  const layout = createStore<Layout>(() => ({
     isSidebarOpen: false,
     workspaceTab: null,
     confirmation: null,
@@ -54,4 +61,10 @@ export const createLayout = () =>
     linkedRun: null,
     linkProblem: null,
     openReport: null,
+    ...readKept<Choices>("choices"),
   }));
+  layout.subscribe((now, before) => {
+    if (!shallow(choicesOf(now), choicesOf(before))) keep("choices", choicesOf(now));
+  });
+  return layout;
+}

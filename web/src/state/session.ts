@@ -1,93 +1,105 @@
+import { type Client, type ConversationFragment, createClient, type Mutations } from "antiphon-client";
 import { Subject } from "rxjs";
-import { createStore } from "zustand";
 import { Api, type Mutation, type Payload } from "../api/api";
 import { createApollo } from "../api/client";
 import { Refusal } from "../api/errors";
-import type { ConversationFragment } from "../generated/graphql";
+import { ROOT } from "../shell/paths";
 import type { SignIn } from "../signin/identity";
-import { Draft } from "./draft";
 import { Importer } from "./importer";
-import { Inbox } from "./inbox";
 import { createLayout } from "./layout";
-import { Outbox } from "./outbox";
 import { Palette } from "./palette";
-import { Thread } from "./thread";
 import { Toasts } from "./toasts";
-
-const KEPT_THREADS = 8;
 
 type Result = Payload & { conversation?: ConversationFragment | null };
 
 /** All that the app holds for one signed-in user. */
 export class Session {
+  readonly client: Client;
   readonly api: Api;
-  readonly inbox: Inbox;
-  readonly outbox: Outbox;
+  readonly inbox: Client["inbox"];
+  readonly connection: Client["connection"];
   readonly importer: Importer;
   readonly toasts = new Toasts();
   readonly palette = new Palette();
   readonly layout = createLayout();
-  readonly connection = createStore(() => ({ isConnected: false }));
   /** Conversations that this window began from its empty chat. */
-  readonly started = new Subject<ConversationFragment>();
-  private readonly threads = new Map<string | null, Thread>();
-  private readonly drafts = new Map<string | null, Draft>();
-
+  readonly started = new Subject<{ id: string }>();
   readonly signOut: () => void;
 
-  /** What a tab keeps across reloads is named after `owner`, so that no other account gets it. */
+  /** What the browser keeps is named after `owner`, so that no other account gets it. */
   constructor({ owner, getToken, onRefused, signOut }: SignIn) {
-    const apollo = createApollo(getToken, {
-      connected: (isConnected) => this.connection.setState({ isConnected }),
-      unauthenticated: onRefused,
-    });
+    const client = (this.client = createClient({
+      url: `${location.origin}${ROOT}graphql`,
+      token: getToken,
+      storage: localStorage,
+      storageKey: `antiphon.${owner}`,
+    }));
+    client.pause(); // React may make a session that it never shows.
+    client.unauthenticated.subscribe(onRefused);
+    client.started.subscribe((id) => this.started.next({ id }));
+    client.outbox.refused.subscribe((_, { code, message }) =>
+      this.toasts.complain(new Refusal(code, message)),
+    );
+    client.storageFailed.subscribe(() =>
+      this.toasts.show({ title: "The browser cannot store unsent text. Keep this tab open.", isError: true }),
+    );
     this.signOut = signOut;
-    this.api = new Api(apollo, getToken);
-    this.inbox = new Inbox(this.api);
+    this.inbox = client.inbox;
+    this.connection = client.connection;
+    this.api = new Api(createApollo(getToken, { client, onRefused }), getToken);
     this.importer = new Importer(this.api);
-    this.outbox = new Outbox(this, `antiphon.outbox.${owner}`);
-    this.draft(null).keepInTab(`antiphon.draft.${owner}`);
   }
 
-  /** The last few are kept, so that going back to one shows it at once. */
-  thread(id: string | null): Thread {
-    const thread = this.threads.get(id) ?? this.newThread(id);
-    this.threads.delete(id);
-    this.threads.set(id, thread);
-    for (const old of [...this.threads.keys()].slice(0, -KEPT_THREADS)) this.threads.delete(old);
-    return thread;
+  /** Connects, and sends what an earlier tab left behind, until the result is called. */
+  open(): () => void {
+    const { client } = this;
+    const listening = new AbortController();
+    addEventListener("online", () => client.resume(), listening);
+    addEventListener("storage", () => void client.reloadNewChat(), listening);
+    client.resume();
+    return () => {
+      listening.abort();
+      client.pause();
+    };
   }
 
-  draft(conversationId: string | null): Draft {
-    const draft = this.drafts.get(conversationId) ?? new Draft(this.api, conversationId);
-    this.drafts.set(conversationId, draft);
-    return draft;
+  draft(conversationId: string | null) {
+    return this.client.draft(conversationId);
   }
 
-  /** Runs a mutation, and takes in the conversation that it returns. A refusal is thrown. */
+  /** Runs one of the client's mutations. A refusal is thrown. */
+  async demand<Name extends keyof Mutations>(name: Name, input: Mutations[Name]["input"]) {
+    return unlessRefused(await this.client.mutate(name, input));
+  }
+
+  /** As `demand`, but a failure is shown to the user, and gives null. */
+  attempt<Name extends keyof Mutations>(name: Name, input: Mutations[Name]["input"]) {
+    return this.orComplain(this.demand(name, input));
+  }
+
+  /** As `demand`, for a mutation with a selection of the app's own. */
   async mutate<R extends Result, Input>(mutation: Mutation<R, Input>, input: NoInfer<Input>): Promise<R> {
     const payload = await this.api.mutate(mutation, input);
-    if (payload.conversation) this.threads.get(payload.conversation.id)?.accept(payload.conversation);
-    const [error] = payload.userErrors;
-    if (error) throw new Refusal(error.code, error.message);
-    return payload;
+    const { conversation } = payload;
+    if (conversation) this.client.thread(conversation.id).accept({ conversation });
+    return unlessRefused(payload);
   }
 
-  /** As `mutate`, but a failure is shown to the user, and gives null. */
-  async act<R extends Result, Input>(mutation: Mutation<R, Input>, input: NoInfer<Input>): Promise<R | null> {
-    try {
-      return await this.mutate(mutation, input);
-    } catch (error) {
+  /** As `attempt`, for a mutation with a selection of the app's own. */
+  act<R extends Result, Input>(mutation: Mutation<R, Input>, input: NoInfer<Input>): Promise<R | null> {
+    return this.orComplain(this.mutate(mutation, input));
+  }
+
+  private orComplain<Value>(running: Promise<Value>): Promise<Value | null> {
+    return running.catch((error: unknown) => {
       this.toasts.complain(error);
       return null;
-    }
-  }
-
-  private newThread(id: string | null): Thread {
-    const thread = new Thread(this.api, id);
-    thread.store.subscribe(({ conversation }, before) => {
-      if (conversation && conversation !== before.conversation) this.draft(id).receive(conversation.draft);
     });
-    return thread;
   }
+}
+
+function unlessRefused<Answer extends Payload>(payload: Answer): Answer {
+  const [error] = payload.userErrors;
+  if (error) throw new Refusal(error.code, error.message);
+  return payload;
 }

@@ -1,5 +1,5 @@
+import { newKey } from "antiphon-client";
 import { createStore } from "zustand";
-import { newKey } from "../api/api";
 import { inWords } from "../api/errors";
 
 const SHOWN_MS = 8000;

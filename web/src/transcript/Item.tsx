@@ -1,7 +1,7 @@
+import type { ItemFragment } from "antiphon-client";
 import { Info } from "lucide-react";
 import { memo } from "react";
 import { Chart } from "../charts/Chart";
-import type { ItemFragment } from "../generated/graphql";
 import { Approval } from "../requests/Approval";
 import { NetworkRequest } from "../requests/NetworkRequest";
 import { Question } from "../requests/Question";

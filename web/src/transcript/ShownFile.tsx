@@ -1,6 +1,6 @@
+import type { ItemOf } from "antiphon-client";
 import { Download, File } from "lucide-react";
 import { useState } from "react";
-import type { ItemOf } from "../state/thread";
 import { formatBytes } from "../ui/format";
 
 /** An SVG goes through `<img>` like any image, because there none of its scripts run. */

@@ -1,6 +1,6 @@
+import type { ItemOf } from "antiphon-client";
 import { FolderOpen } from "lucide-react";
 import { useSession } from "../state/context";
-import type { ItemOf } from "../state/thread";
 import { Facts } from "../ui/Facts";
 import { Fold } from "../ui/Fold";
 import { formatEnum } from "../ui/format";

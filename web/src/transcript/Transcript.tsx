@@ -1,15 +1,15 @@
 import "./transcript.css";
+import type { ItemFragment, Outgoing } from "antiphon-client";
 import { ArrowDown } from "lucide-react";
 import { Fragment, memo, useEffect } from "react";
 import { shallow } from "zustand/shallow";
-import type { ItemFragment } from "../generated/graphql";
 import { useThread, useThreadState } from "../state/context";
-import type { Outgoing } from "../state/outbox";
 import { IconButton } from "../ui/IconButton";
 import { More } from "../ui/More";
 import { Activity } from "./Activity";
 import { Item } from "./Item";
-import { useScrolling, useSearchTarget } from "./scrolling";
+import { useScrolling } from "./scrolling";
+import { useSearchTarget } from "./target";
 import { TurnFooter } from "./TurnFooter";
 import { Bubble } from "./UserMessage";
 
@@ -18,9 +18,8 @@ const BLOCK = 32;
 
 export function Transcript({ outgoing }: { outgoing: Outgoing[] }) {
   const thread = useThread();
-  const all = useThreadState((state) => state.items);
-  const older = useThreadState((state) => state.older);
-  const items = older ? all.filter(({ position }) => position >= older.position) : all;
+  const items = useThreadState((state) => state.items);
+  const hasOlder = useThreadState((state) => state.hasOlder);
   const blocks = [...Map.groupBy(items, ({ position }) => Math.floor(position / BLOCK))];
   const { scroller, content, isAtEnd, toEnd, reveal } = useScrolling(items[0]?.position);
   useSearchTarget(reveal);
@@ -41,18 +40,16 @@ export function Transcript({ outgoing }: { outgoing: Outgoing[] }) {
         tabIndex={0}
       >
         <div ref={content} className="column">
-          {older && (
-            <More cursor={older.cursor} load={() => thread.loadOlder()} label="Load older messages" />
+          {hasOlder && (
+            <More cursor={items[0]?.id} load={() => thread.loadOlder()} label="Load older messages" />
           )}
           {blocks.map(([key, members], index) => (
             <Block key={key} items={members} nextTurnId={blocks[index + 1]?.[1][0]?.turn?.id} />
           ))}
-          {outgoing.map(({ clientKey, text, tags, state }) => (
+          {outgoing.map(({ clientKey, input, tags = [], isRetrying }) => (
             <div key={clientKey} className="item outgoing">
-              <Bubble text={text} tags={tags} />
-              {state === "retrying" && (
-                <small role="status">Waiting for a connection. It will be sent once.</small>
-              )}
+              <Bubble text={input.text} tags={tags} />
+              {isRetrying && <small role="status">Waiting for a connection. It will be sent once.</small>}
             </div>
           ))}
           <Activity />
@@ -74,7 +71,7 @@ const Block = memo(
           return (
             <Fragment key={item.id}>
               <Item item={item} />
-              {item.turn && item.turn.id !== next && <TurnFooter turnId={item.turn.id} />}
+              {item.turn && item.turn.id !== next && <TurnFooter turn={item.turn} />}
             </Fragment>
           );
         })}

@@ -1,37 +1,34 @@
+import type { Rating, TurnFragment } from "antiphon-client";
 import { CircleAlert, Copy, GitFork, NotebookPen, RotateCw, ThumbsDown, ThumbsUp } from "lucide-react";
 import { memo, useState } from "react";
-import { RateTurnDocument, type Rating, RetryTurnDocument } from "../generated/graphql";
 import { SaveReply } from "../reports/SaveReply";
 import { useSession, useThread, useThreadState } from "../state/context";
+import { Action } from "../ui/Action";
 import { Field, Form } from "../ui/Form";
 import { IconButton } from "../ui/IconButton";
+import { useOnce } from "../ui/once";
+import { copyReply } from "./copy";
 import { fork } from "./fork";
 
-export const TurnFooter = memo(function TurnFooter({ turnId }: { turnId: string }) {
+export const TurnFooter = memo(function TurnFooter({ turn }: { turn: TurnFragment }) {
   const session = useSession();
   const thread = useThread();
-  const turn = useThreadState((state) => state.turns[turnId]);
+  const turnId = turn.id;
   const isLatest = useThreadState((state) => state.conversation?.latestTurn?.id === turnId);
   const [isCommenting, setCommenting] = useState(false);
   const [isSaving, setSaving] = useState(false);
-  if (!turn || turn.status === "RUNNING" || turn.status === "AWAITING_INPUT") return null;
+  const copy = useOnce(() => copyReply(session, thread, turnId));
+  const forkHere = useOnce(() => fork(session, turnId));
+  if (turn.status === "RUNNING" || turn.status === "AWAITING_INPUT") return null;
   const given = turn.feedback?.rating;
-
-  function copy() {
-    const { items } = thread.store.getState();
-    const texts = items.flatMap((item) =>
-      item.__typename === "AgentMessage" && item.turn?.id === turnId ? item.text : [],
-    );
-    return session.toasts.copy(texts.join("\n\n"), "Reply");
-  }
 
   async function rate(chosen: Rating) {
     const rating = chosen === given ? null : chosen;
-    if (await session.act(RateTurnDocument, { turnId, rating })) setCommenting(rating === "DOWN");
+    if (await session.attempt("rateTurn", { turnId, rating })) setCommenting(rating === "DOWN");
   }
 
   async function comment(text: string) {
-    await session.mutate(RateTurnDocument, { turnId, rating: "DOWN", comment: text });
+    await session.demand("rateTurn", { turnId, rating: "DOWN", comment: text });
     setCommenting(false);
   }
 
@@ -42,9 +39,9 @@ export const TurnFooter = memo(function TurnFooter({ turnId }: { turnId: string 
           <CircleAlert />
           <span className="grow">{turn.error}</span>
           {isLatest && (
-            <button className="button" onClick={() => session.act(RetryTurnDocument, { turnId })}>
+            <Action onClick={() => session.attempt("retryTurn", { turnId })}>
               <RotateCw /> Retry
-            </button>
+            </Action>
           )}
         </div>
       )}
@@ -63,7 +60,7 @@ export const TurnFooter = memo(function TurnFooter({ turnId }: { turnId: string 
           aria-pressed={given === "DOWN"}
           onClick={() => rate("DOWN")}
         />
-        <IconButton icon={GitFork} label="Fork from here" onClick={() => fork(session, turnId)} />
+        <IconButton icon={GitFork} label="Fork from here" onClick={forkHere} />
         <IconButton
           icon={NotebookPen}
           label="Save as report"

@@ -1,8 +1,7 @@
+import { type Content, type ItemOf, tagOf } from "antiphon-client";
 import { Copy, Pencil } from "lucide-react";
 import { Tags } from "../composer/Tags";
 import { useSession } from "../state/context";
-import { type Content, tagOf } from "../state/tags";
-import type { ItemOf } from "../state/thread";
 import { formatTime } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { fork } from "./fork";

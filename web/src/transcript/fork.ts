@@ -1,13 +1,15 @@
+import { type Content, newKey } from "antiphon-client";
 import { navigate } from "wouter/use-browser-location";
-import { newKey } from "../api/api";
-import { ForkDocument } from "../generated/graphql";
 import type { Session } from "../state/session";
-import type { Content } from "../state/tags";
 import { chatPath } from "../shell/paths";
 
 /** Opens a copy of the conversation up to this turn. With `draft`, that takes the turn's place. */
 export async function fork(session: Session, turnId: string, draft?: Content) {
-  const payload = await session.act(ForkDocument, { turnId, keepTurn: !draft, clientKey: newKey() });
+  const payload = await session.attempt("forkConversation", {
+    turnId,
+    keepTurn: !draft,
+    clientKey: newKey(),
+  });
   if (!payload?.conversation) return;
   if (draft) session.draft(payload.conversation.id).putBack(draft);
   navigate(chatPath(payload.conversation.id));

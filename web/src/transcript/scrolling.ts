@@ -1,6 +1,5 @@
-import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
-import { useSearchParams } from "wouter";
-import { useSession, useThread, useThreadState } from "../state/context";
+import { useCallback, useLayoutEffect, useRef, useState } from "react";
+import { markWords } from "./target";
 
 const NEAR_END = 40;
 
@@ -20,11 +19,16 @@ export function useScrolling(firstPosition: number | undefined) {
     lastTop.current = box.scrollTop;
   }, []);
 
-  const reveal = useCallback((position: number) => {
+  const reveal = useCallback((position: number, words: string[]) => {
     const element = content.current!.querySelector(`[data-position="${position}"]`);
     follows.current = false;
-    element?.scrollIntoView({ block: "center" });
-    element?.animate(
+    if (!element) return;
+    element.scrollIntoView({ block: "center" });
+    // An item can be taller than the screen.
+    const word = markWords(element, words)?.getBoundingClientRect();
+    const box = scroller.current!.getBoundingClientRect();
+    if (word?.height) scroller.current!.scrollTop += word.top - (box.top + box.bottom) / 2;
+    element.animate(
       { backgroundColor: ["var(--mark)", "transparent"] },
       { duration: 2500, easing: "ease-in" },
     );
@@ -69,24 +73,4 @@ export function useScrolling(firstPosition: number | undefined) {
   }, [toEnd]);
 
   return { scroller, content, isAtEnd, toEnd, reveal };
-}
-
-/** A search result links to `?at=POSITION`. Loads pages until that item is there, and reveals it. */
-export function useSearchTarget(reveal: (position: number) => void) {
-  const { toasts } = useSession();
-  const thread = useThread();
-  const [parameters, setParameters] = useSearchParams();
-  const target = Number.parseInt(parameters.get("at") ?? "");
-  const isLoaded = useThreadState((state) => state.isLoaded);
-  const older = useThreadState((state) => state.older);
-
-  useEffect(() => {
-    if (!isLoaded || !(target >= 0)) return;
-    if (older && older.position > target) {
-      thread.loadOlder(target).catch(toasts.complain);
-    } else {
-      reveal(target);
-      setParameters({}, { replace: true });
-    }
-  }, [thread, toasts, target, isLoaded, older, reveal, setParameters]);
 }

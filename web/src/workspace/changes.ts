@@ -1,9 +1,9 @@
+import { backoff } from "antiphon-client";
 import { createContext, use, useEffect, useState } from "react";
 import { defer, repeat, retry, tap, throwError, timer } from "rxjs";
 import { isPassing } from "../api/errors";
 import { TrackerEventsDocument } from "../generated/graphql";
 import { useSession } from "../state/context";
-import { backoff } from "../stream/follow";
 import { useIsVisible } from "../ui/hooks";
 
 const NONE = { runs: 0, traces: 0, evaluations: 0 };

@@ -1,6 +1,6 @@
+import { backoff } from "antiphon-client";
 import { useEffect, useEffectEvent, useState } from "react";
 import { isPassing } from "../api/errors";
-import { backoff } from "../stream/follow";
 
 interface Reading<Value> {
   occasion: string;

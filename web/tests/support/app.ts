@@ -54,9 +54,9 @@ export class App {
     await expect(this.workspace).toBeVisible();
   }
 
-  async anotherTab(): Promise<App> {
+  async anotherTab(conversationId: string | null = this.conversationId): Promise<App> {
     const other = new App(await this.page.context().newPage(), this.server);
-    await other.open(this.conversationId);
+    await other.open(conversationId ?? undefined);
     return other;
   }
 

@@ -1,10 +1,11 @@
-import type { AttachmentFragment, AttachmentInput } from "../generated/graphql";
+import type { AttachmentFragment, AttachmentInput } from "./types.js";
 
-/** An attachment as the composer holds it, whether or not the server has seen it yet. */
+/** An attachment as a composer holds it, whether or not the server has seen it yet. */
 export interface Tag {
   key: string;
   kind: AttachmentFragment["__typename"];
   label: string;
+  /** What to put in a message's `attachments`. */
   input: AttachmentInput;
   imageUrl?: string;
   file?: { url: string; size: number };

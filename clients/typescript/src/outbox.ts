@@ -1,0 +1,169 @@
+import { type AntiphonError, asError, backoff } from "./errors.js";
+import { newKey, type Saved } from "./storage.js";
+import { Signal, Store } from "./store.js";
+import type { Tag } from "./tags.js";
+import type { Transport } from "./transport.js";
+import type { Mutations, SendMessageInput, UserError } from "./types.js";
+
+/** A fault of the server may pass. One that does not must not hold up later messages for ever. */
+const MOST_FAULTS = 3;
+
+export interface Outgoing {
+  clientKey: string;
+  input: SendMessageInput;
+  /** Only a message from a draft has them. If it is refused, it goes back there. */
+  tags?: Tag[];
+  /** Messages for a new chat that share this go to the one conversation that the first of them starts. */
+  chatKey?: string;
+  /** Whether it has had to wait for a connection. */
+  isRetrying?: boolean;
+}
+
+/** `conversationId` is null only if a first message was refused, which `userErrors` then explains. */
+export type Sent = Mutations["sendMessage"]["payload"] & { conversationId: string | null };
+
+interface Waiting {
+  message: Outgoing;
+  promise: Promise<Sent>;
+  resolve: (sent: Sent) => void;
+  reject: (error: AntiphonError) => void;
+}
+
+/**
+ * Sends messages in order, each until the server answers. Tabs that share a storage work through the same
+ * list, so one sends what another left behind. A message's `clientKey` makes that harmless if both do.
+ */
+export class Outbox {
+  readonly store = new Store({ messages: [] as Outgoing[] });
+  /** The server has a message. This is the only word of one that was left over from before a reload. */
+  readonly delivered = new Signal<[message: Outgoing, sent: Sent]>();
+  /** The server will not take a message. */
+  readonly refused = new Signal<[message: Outgoing, why: UserError | AntiphonError]>();
+  /** Those that this client was given. They go even if the storage fails, or another tab writes over them. */
+  private readonly own = new Map<string, Waiting>();
+  /** Those that have had their answer, in case the storage fails to drop them. */
+  private readonly settled = new Set<string>();
+  private isFlushing = false;
+  private isAskedAgain = false;
+  private failures = 0;
+  private faults = 0;
+  private timer: unknown;
+
+  /** @internal */
+  constructor(
+    private readonly transport: Transport,
+    private readonly saved: Saved,
+  ) {
+    transport.woken.subscribe(() => this.flush());
+    transport.connection.subscribe(({ isConnected, isPaused }) => {
+      if (isPaused) clearTimeout(this.timer);
+      else if (isConnected) this.flush();
+    });
+    this.flush();
+  }
+
+  /** @internal */
+  add(input: SendMessageInput, extras: Pick<Outgoing, "tags" | "chatKey"> = {}): Promise<Sent> {
+    const clientKey = input.clientKey ?? newKey();
+    const repeated = this.own.get(clientKey);
+    if (repeated) return repeated.promise;
+    const waiting = { message: { ...extras, clientKey, input: { ...input, clientKey } } } as Waiting;
+    waiting.promise = new Promise((resolve, reject) => Object.assign(waiting, { resolve, reject }));
+    this.own.set(clientKey, waiting);
+    this.settled.delete(clientKey);
+    const others = this.store.getState().messages.filter((each) => each.clientKey !== clientKey);
+    this.store.set({ messages: [...others, waiting.message] });
+    void this.sync();
+    this.flush();
+    return waiting.promise;
+  }
+
+  private flush() {
+    clearTimeout(this.timer);
+    this.isAskedAgain = true;
+    if (!this.isFlushing) void this.sendAll();
+  }
+
+  private async sendAll() {
+    this.isFlushing = true;
+    while (this.isAskedAgain) {
+      this.isAskedAgain = false;
+      await this.sync();
+      const [message] = this.store.getState().messages;
+      if (!message || this.transport.isPaused) continue;
+      if (await this.deliver(message)) {
+        this.failures = this.faults = 0;
+        this.isAskedAgain = true;
+      } else {
+        this.change((each) => (each.isRetrying ? each : { ...each, isRetrying: true }));
+        if (!this.isAskedAgain && !this.transport.isPaused)
+          this.timer = setTimeout(() => this.flush(), backoff(this.failures++));
+      }
+    }
+    this.isFlushing = false;
+  }
+
+  /** Says whether the message is done with. */
+  private async deliver(message: Outgoing): Promise<boolean> {
+    const { clientKey, chatKey, input } = message;
+    const waiting = this.own.get(clientKey);
+    let sent: Sent;
+    try {
+      const payload = await this.transport.mutate("sendMessage", input);
+      sent = { ...payload, conversationId: payload.conversation?.id ?? input.conversationId ?? null };
+    } catch (thrown) {
+      const error = asError(thrown);
+      if (this.transport.tokens.isWorthRetrying(error)) return false;
+      if (error.code === "INTERNAL_SERVER_ERROR" && ++this.faults < MOST_FAULTS) return false;
+      this.refused.emit(message, error);
+      this.settle(clientKey);
+      waiting?.reject(error);
+      return true;
+    }
+    const { conversationId, userErrors } = sent;
+    if (userErrors[0]) this.refused.emit(message, userErrors[0]);
+    else this.delivered.emit(message, sent);
+    if (chatKey && conversationId && !input.conversationId) {
+      const redirect = (each: Outgoing) =>
+        each.chatKey === chatKey && each.clientKey !== clientKey && !each.input.conversationId
+          ? { ...each, input: { ...each.input, conversationId, agentId: undefined, projectId: undefined } }
+          : each;
+      this.change(redirect);
+    }
+    this.settle(clientKey);
+    waiting?.resolve(sent);
+    return true;
+  }
+
+  private change(edit: (message: Outgoing) => Outgoing) {
+    for (const waiting of this.own.values()) waiting.message = edit(waiting.message);
+    this.store.set({ messages: this.store.getState().messages.map(edit) });
+    void this.saved.update<Outgoing>("outbox", (entries) => {
+      for (const [key, message] of Object.entries(entries)) entries[key] = edit(message);
+    });
+  }
+
+  private settle(clientKey: string) {
+    this.own.delete(clientKey);
+    this.settled.add(clientKey);
+    this.store.set({
+      messages: this.store.getState().messages.filter((each) => each.clientKey !== clientKey),
+    });
+  }
+
+  /** Brings the storage and the store into agreement. */
+  private async sync() {
+    // An object keeps its keys in the order of their coming, unless they look like numbers.
+    const merge = (entries: Record<string, Outgoing>) => {
+      for (const [clientKey, { message }] of this.own) entries[`:${clientKey}`] ??= message;
+      for (const [key, { clientKey }] of Object.entries(entries))
+        if (this.settled.has(clientKey)) delete entries[key];
+    };
+    const entries = await this.saved.update("outbox", merge);
+    // Messages can have come or gone while the storage was being written.
+    merge(entries);
+    const messages = Object.values(entries);
+    if (JSON.stringify(messages) !== JSON.stringify(this.store.getState().messages))
+      this.store.set({ messages });
+  }
+}

@@ -1,0 +1,50 @@
+/** All that the package takes from its host. Browsers, Node and React Native have each, unless it says otherwise. */
+
+declare function setTimeout(run: () => void, milliseconds: number): unknown;
+declare function clearTimeout(timer: unknown): void;
+
+declare function fetch(
+  url: string,
+  options: {
+    method?: string;
+    headers: Record<string, string>;
+    body?: unknown;
+    signal?: AbortSignal;
+    duplex?: "half";
+  },
+): Promise<{ status: number; text(): Promise<string> }>;
+
+interface AbortSignal {
+  readonly aborted: boolean;
+  addEventListener(type: "abort", listener: () => void): void;
+}
+
+declare class AbortController {
+  readonly signal: AbortSignal;
+  abort(): void;
+}
+
+interface Blob {
+  readonly size: number;
+  readonly type: string;
+}
+
+/** Node 20 has none. */
+declare const WebSocket: unknown;
+
+/** Node has none. */
+declare class XMLHttpRequest {
+  status: number;
+  responseText: string;
+  upload: { onprogress: (progress: { loaded: number; total: number }) => void };
+  onloadend: () => void;
+  open(method: string, url: string): void;
+  setRequestHeader(name: string, value: string): void;
+  send(body: Blob): void;
+  abort(): void;
+}
+
+/** It is used only where there is no `XMLHttpRequest`. */
+declare class TransformStream<Chunk> {
+  constructor(transformer: { transform(chunk: Chunk, output: { enqueue(chunk: Chunk): void }): void });
+}

@@ -1,0 +1,47 @@
+import { useEffect } from "react";
+import { useSearchParams } from "wouter";
+import { useSession, useThread, useThreadState } from "../state/context";
+
+const HIGHLIGHT = "search-hit";
+
+/**
+ * A search result links to `?at=POSITION&mark=WORD`. This loads pages until that item is there, and reveals it.
+ * What is held from an earlier visit does not count, because a snapshot is about to replace it.
+ */
+export function useSearchTarget(reveal: (position: number, words: string[]) => void) {
+  const { toasts } = useSession();
+  const thread = useThread();
+  const [parameters, setParameters] = useSearchParams();
+  const isFresh = useThreadState((state) => state.isFresh);
+  const first = useThreadState(({ hasOlder, items }) => (hasOlder && items[0]?.position) || 0);
+
+  useEffect(() => {
+    const target = Number.parseInt(parameters.get("at") ?? "");
+    if (!isFresh || !(target >= 0)) return;
+    if (first > target) {
+      thread.loadOlder(target).catch(toasts.complain);
+    } else {
+      reveal(target, parameters.getAll("mark"));
+      setParameters({}, { replace: true });
+    }
+  }, [thread, toasts, parameters, isFresh, first, reveal, setParameters]);
+}
+
+/** Marks the words wherever they stand in the element, and gives the first place. React's nodes stay as they are. */
+export function markWords(element: Element, words: string[]): Range | undefined {
+  const ranges: Range[] = [];
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  const escaped = words.filter(Boolean).map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+  for (let node; escaped.length && (node = walker.nextNode());) {
+    if (node.parentElement?.closest(".actions")) continue;
+    for (const { index, 0: found } of node.textContent!.matchAll(new RegExp(escaped.join("|"), "giu"))) {
+      const range = new Range();
+      range.setStart(node, index);
+      range.setEnd(node, index + found.length);
+      ranges.push(range);
+    }
+  }
+  if ("highlights" in CSS) CSS.highlights.set(HIGHLIGHT, new Highlight(...ranges));
+  // A long word says more about where the hit is than "a" or "the" does.
+  return ranges.toSorted((a, b) => b.toString().length - a.toString().length)[0];
+}
