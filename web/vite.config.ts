@@ -10,7 +10,7 @@ export default defineConfig({
     outDir: "../src/antiphon/server/static/web",
     emptyOutDir: true,
     assetsInlineLimit: 0, // The content security policy admits no data: URL.
-    chunkSizeWarningLimit: 800,
+    chunkSizeWarningLimit: 1000,
   },
   server: {
     proxy: {

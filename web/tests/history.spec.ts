@@ -90,7 +90,7 @@ test("a title shimmers until the generated one arrives", async ({ app, page }) =
   let release = () => {};
   const released = new Promise<void>((resolve) => (release = resolve));
   await page.route("**/graphql", async (route) => {
-    if (route.request().postData()?.includes("query Thread")) await released;
+    if (route.request().postData()?.includes("query Snapshot")) await released;
     await route.continue();
   });
   await app.open();
@@ -131,4 +131,40 @@ test("search results recover from a failure, follow changes, and show no Markdow
   await expect(hit).toContainText("Archived");
   await server.delete(id);
   await expect(hit).toBeHidden();
+});
+
+test("an imported chat is found in its hidden version, and switched to it", async ({ app, page }) => {
+  const node = (id: string, parent: string | null, role: string, text: string, children: string[] = []) => ({
+    [id]: {
+      id,
+      parent,
+      children,
+      message: { id, author: { role }, create_time: 1.7e9, content: { content_type: "text", parts: [text] } },
+    },
+  });
+  const mapping = {
+    ...node("q", null, "user", "Name a bird", ["a", "b"]),
+    ...node("a", "q", "assistant", "The **hoopoe**."),
+    ...node("b", "q", "assistant", "The wren."),
+  };
+  const chats = [{ id: "birds", title: "Birds", create_time: 1.7e9, current_node: "b", mapping }];
+  const choose = (text: string) =>
+    page
+      .locator("dialog [type=file]")
+      .setInputFiles({ name: "conversations.json", mimeType: "application/json", buffer: Buffer.from(text) });
+  await app.openPage("Account", "Data");
+  await choose("Not an export");
+  await expect(page.getByRole("alert")).toBeVisible();
+  await choose(JSON.stringify(chats));
+  await expect(page.getByRole("dialog").getByRole("status")).toContainText("1 conversation");
+  await app.expectAccessible();
+  await page.keyboard.press("Escape");
+
+  await page.keyboard.press("Control+k");
+  await page.getByRole("searchbox").fill("hoopoe");
+  await app.history.getByRole("link", { name: "Hidden version" }).click();
+  await expect(app.replies).toHaveText("The wren.");
+  await app.button("Switch to this version").click();
+  await expect(app.replies).toHaveText("The hoopoe.");
+  await expect(app.history.getByRole("link")).toHaveText("BirdsThe hoopoe.");
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "./support/fixtures";
+import { Project } from "./support/project";
 
 test.beforeEach(async ({ app, page }) => {
   await app.open();
@@ -132,4 +133,36 @@ test("saving leaves someone else's newer edit alone, or shows it first", async (
   await app.button("Close").click();
   await app.button("Discard").click();
   await expect(page.getByRole("dialog")).toHaveCount(0);
+});
+
+test("another device's changes show at once, and a choice that has gone is let go", async ({
+  app,
+  page,
+  server,
+}) => {
+  await app.showTab("Memories");
+  await expect(page.getByLabel("Whose memories")).toContainText("Image classifier");
+  const { memory } = await server.mutate<{ memory: { id: string } }>(
+    "createMemory",
+    { name: "Units", description: "", text: "Metric" },
+    "memory { id }",
+  );
+  await expect(app.button("Units Metric")).toBeVisible();
+  await server.mutate("deleteMemory", { memoryId: memory.id });
+  await expect(app.button("Units Metric")).toBeHidden();
+  await page.keyboard.press("Escape");
+
+  const project = await Project.create(server, "Fleeting");
+  const { agent } = await server.mutate<{ agent: { id: string } }>(
+    "createAgent",
+    { name: "Temp" },
+    "agent { id }",
+  );
+  await page.getByLabel("Project", { exact: true }).selectOption("Fleeting");
+  await page.getByLabel("Agent").selectOption("Temp");
+  await project.mutate("deleteProject");
+  await expect(app.toasts).toContainText("no longer in the project");
+  await server.mutate("retireAgent", { agentId: agent.id });
+  await expect(app.toasts).toContainText("is retired");
+  await app.ask("Hello");
 });

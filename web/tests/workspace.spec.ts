@@ -1,3 +1,5 @@
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { App } from "./support/app";
 import { expect, test } from "./support/fixtures";
 
@@ -171,4 +173,19 @@ test.describe("on a phone", () => {
     await expect(panel).toHaveAccessibleName("loss, steps 10–40");
     await expect(panel.locator("[data-series]")).toHaveCount(3);
   });
+});
+
+test("files are listed past the server's first thousand", async ({ app, page, server }) => {
+  test.skip(!(await server.hasSandbox()), "This machine has no sandbox.");
+  await app.open();
+  await app.ask("file");
+  const workspaces = join(server.folder, "workspaces");
+  const folder = readdirSync(workspaces)
+    .map((name) => join(workspaces, name, "files"))
+    .find((each) => existsSync(join(each, "squares.csv")))!;
+  for (let index = 0; index < 1000; index++) writeFileSync(join(folder, `part-${index}`), "");
+  await page.keyboard.press("Control+.");
+  await app.showTab("Files");
+  await app.workspace.locator(".more").evaluate((end) => end.scrollIntoView());
+  await expect(app.workspace.locator(".files li").last()).toContainText("squares.csv");
 });

@@ -19,7 +19,6 @@ export interface Imported {
   notes: string[];
 }
 
-/** It uses `XMLHttpRequest`, because `fetch` tells nothing of an upload's progress. */
 export function postImport(
   token: string,
   projectId: string,
@@ -31,8 +30,18 @@ export function postImport(
     const depth = path.split("/").length - 1;
     form.append(depth ? `in-folder-${depth}` : "file", file, path);
   }
+  return postJob(token, `imports?project=${encodeURIComponent(projectId)}`, form, onProgress);
+}
+
+/** It uses `XMLHttpRequest`, because `fetch` tells nothing of an upload's progress. */
+export function postJob(
+  token: string,
+  path: string,
+  body: FormData | File,
+  onProgress: (progress: ImportProgress) => void,
+): Promise<Imported> {
   const request = new XMLHttpRequest();
-  request.open("POST", `${ROOT}imports?project=${encodeURIComponent(projectId)}`);
+  request.open("POST", ROOT + path);
   request.setRequestHeader("Authorization", `Bearer ${token}`);
   request.setRequestHeader("Accept", "application/x-ndjson");
   request.upload.onprogress = ({ loaded, total }) => onProgress({ stage: "sending", done: loaded, total });
@@ -49,7 +58,7 @@ export function postImport(
         status >= 400 ? `The import failed (${status}).` : "The import was cut off. It is safe to try again.";
       reject(refusalInBody(responseText.trimEnd().split("\n").at(-1)!) ?? new Refusal("HTTP", cause));
     };
-    request.send(form);
+    request.send(body);
   });
 }
 

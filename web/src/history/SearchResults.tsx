@@ -1,10 +1,12 @@
 import { SearchX } from "lucide-react";
 import { Fragment } from "react";
 import { Link } from "wouter";
+import { navigate } from "wouter/use-browser-location";
 import { useStore } from "zustand";
-import { SearchDocument } from "../generated/graphql";
+import { SearchDocument, type SearchQuery } from "../generated/graphql";
 import { chatPath } from "../shell/paths";
 import { useSession } from "../state/context";
+import { Action } from "../ui/Action";
 import { Empty } from "../ui/Empty";
 import { Problem } from "../ui/Form";
 import { More } from "../ui/More";
@@ -30,28 +32,54 @@ export function SearchResults(variables: { query: string; projectId: string | nu
   return (
     <>
       <ul aria-label="Search results">
-        {list?.nodes.map(({ conversation, item, snippet, highlights }) => {
-          const excerpt =
-            item?.__typename === "AgentMessage"
-              ? withoutMarkdown(snippet, highlights)
-              : { text: snippet, marked: highlights };
-          return (
-            <li key={conversation.id} className="row hit">
-              <Link href={`${chatPath(conversation.id)}${item ? placeOf(item.position, excerpt) : ""}`}>
-                <span className="title clipped">{item ? conversation.title : <Marked {...excerpt} />}</span>
-                {conversation.isArchived && <span className="badge">Archived</span>}
-                {item && (
-                  <small>
-                    <Marked {...excerpt} />
-                  </small>
-                )}
-              </Link>
-            </li>
-          );
-        })}
+        {list?.nodes.map((hit) => (
+          <Hit key={hit.conversation.id} {...hit} />
+        ))}
       </ul>
       {more && <More {...more} />}
     </>
+  );
+}
+
+/** Choosing a hidden version changes what the agent reads next, so the link alone does not do it. */
+function Hit({
+  conversation,
+  item,
+  isInHiddenVersion,
+  snippet,
+  highlights,
+}: SearchQuery["list"]["nodes"][number]) {
+  const session = useSession();
+  const excerpt =
+    item?.__typename === "AgentMessage"
+      ? withoutMarkdown(snippet, highlights)
+      : { text: snippet, marked: highlights };
+  const path = chatPath(conversation.id);
+  const href = item ? path + placeOf(item.position, excerpt) : path;
+
+  async function showVersion(turnId: string) {
+    if (await session.attempt("selectTurnVersion", { turnId })) navigate(href);
+  }
+
+  const hiddenTurn = isInHiddenVersion && item?.turn;
+  return (
+    <li className="row hit">
+      <Link href={hiddenTurn ? path : href}>
+        <span className="title clipped">{item ? conversation.title : <Marked {...excerpt} />}</span>
+        {conversation.isArchived && <span className="badge">Archived</span>}
+        {isInHiddenVersion && <span className="badge">Hidden version</span>}
+        {item && (
+          <small>
+            <Marked {...excerpt} />
+          </small>
+        )}
+      </Link>
+      {hiddenTurn && (
+        <Action className="button quiet" onClick={() => showVersion(hiddenTurn.id)}>
+          Switch to this version
+        </Action>
+      )}
+    </li>
   );
 }
 

@@ -7,7 +7,6 @@ import { Empty } from "../ui/Empty";
 import { Problem } from "../ui/Form";
 import { formatTime } from "../ui/format";
 import { NextPage } from "../ui/More";
-import { useAfterTools } from "../workspace/useAfterTools";
 import { Report } from "./Report";
 
 export function Reports({ projectId }: { projectId: string }) {
@@ -19,11 +18,10 @@ export function Reports({ projectId }: { projectId: string }) {
 }
 
 function List({ projectId, onOpen }: { projectId: string; onOpen: (id: string) => void }) {
-  const { data, error, refetch, fetchMore } = useQuery(ReportsDocument, {
+  const { data, error, fetchMore } = useQuery(ReportsDocument, {
     variables: { projectId },
     fetchPolicy: "cache-and-network",
   });
-  useAfterTools(refetch);
   if (data?.reports.nodes.length === 0 && !error)
     return (
       <Empty icon={NotebookText}>

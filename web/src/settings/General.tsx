@@ -22,6 +22,9 @@ export function General() {
           <span className="grow">
             Signed in as <strong>{name}</strong>
           </span>
+          <button className="button" onClick={() => session.layout.setState({ settingsPage: "Webhooks" })}>
+            Account
+          </button>
           <button className="button" onClick={() => session.signOut()}>
             Sign out
           </button>

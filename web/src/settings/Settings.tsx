@@ -1,7 +1,8 @@
 import "./settings.css";
+import type { ComponentType } from "react";
+import { Data } from "../account/Data";
 import { Webhooks } from "../account/Webhooks";
 import { useLayout, useSession } from "../state/context";
-import type { SettingsPage } from "../state/layout";
 import { Dialog } from "../ui/Dialog";
 import { Tabs } from "../ui/Tabs";
 import { Agents } from "./Agents";
@@ -10,17 +11,27 @@ import { General } from "./General";
 import { Memories } from "./Memories";
 import { Projects } from "./Projects";
 
-const PAGES = { General, Agents, Projects, Memories, Automations, Webhooks };
+/** Each area is a dialog, with a tab for each of its pages. */
+const AREAS = {
+  Settings: { General, Agents, Projects, Memories, Automations },
+  Account: { Webhooks, Data },
+};
+
+type Area = keyof typeof AREAS;
+export type SettingsPage = { [Name in Area]: keyof (typeof AREAS)[Name] }[Area];
 
 export function Settings() {
   const { layout } = useSession();
   const current = useLayout((state) => state.settingsPage);
   if (!current) return null;
-  const Page = PAGES[current];
+  const [area, pages] = Object.entries<Record<string, ComponentType>>(AREAS).find(
+    ([, pages]) => current in pages,
+  )!;
+  const Page = pages[current]!;
   const show = (settingsPage: SettingsPage | null) => layout.setState({ settingsPage });
   return (
-    <Dialog title="Settings" className="settings" onClose={() => show(null)}>
-      <Tabs label="Settings" tabs={Object.keys(PAGES) as SettingsPage[]} current={current} onChange={show}>
+    <Dialog key={area} title={area} className="settings" onClose={() => show(null)}>
+      <Tabs label={area} tabs={Object.keys(pages) as SettingsPage[]} current={current} onChange={show}>
         <Page />
       </Tabs>
     </Dialog>

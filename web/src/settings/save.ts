@@ -3,7 +3,7 @@ import type { Mutation, Payload } from "../api/api";
 import { useSession } from "../state/context";
 import type { Confirmation } from "../state/layout";
 
-/** Settings have no stream, so after each change the queries on screen are read again. */
+/** After a change the queries on screen are read again, so that a form never closes onto a stale list. */
 export function useSave() {
   const session = useSession();
 

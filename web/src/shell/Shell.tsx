@@ -10,6 +10,7 @@ import { useLink } from "../workspace/link";
 import { Workspace } from "../workspace/Workspace";
 import { useLiveChoices } from "./choices";
 import { Confirmation } from "./Confirmation";
+import { useFreshQueries } from "./freshness";
 import { useNotifications } from "./notifications";
 import { usePanes } from "./place";
 import { useShortcuts } from "./shortcuts";
@@ -34,6 +35,7 @@ export function Shell() {
   useLink();
   useFocusKeeper();
   usePanes();
+  useFreshQueries();
   useLiveChoices();
   useShortcuts();
   useWindows(id);

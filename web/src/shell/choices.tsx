@@ -3,18 +3,16 @@ import { type ComponentProps, useEffect } from "react";
 import { ChoicesDocument } from "../generated/graphql";
 import { useSession } from "../state/context";
 
-const useChoicesQuery = () =>
-  useQuery(ChoicesDocument, { fetchPolicy: "cache-and-network", context: { queryDeduplication: true } });
-
+/** It only reads the cache, which `useLiveChoices` keeps current. */
 export function useChoices() {
-  const { data } = useChoicesQuery();
+  const { data } = useQuery(ChoicesDocument, { fetchPolicy: "cache-only" });
   return { agents: data?.agents ?? [], projects: data?.projects.nodes ?? [] };
 }
 
 /** Lets go of the chosen project or agent once it has gone, since every new message would be refused. */
 export function useLiveChoices() {
   const { layout, toasts } = useSession();
-  const { data, loading } = useChoicesQuery();
+  const { data, loading } = useQuery(ChoicesDocument);
   useEffect(() => {
     if (!data || loading) return;
     const { projectId, agentId } = layout.getState();

@@ -1,9 +1,12 @@
 import { createStore } from "zustand";
 import type { Api } from "../api/api";
 import { inWords } from "../api/errors";
-import type { Imported, ImportFile, ImportProgress } from "../api/imports";
+import { type Imported, type ImportFile, type ImportProgress, postJob } from "../api/imports";
 
 export type Import = { progress: ImportProgress } | Imported | { problem: string };
+
+/** Stands in for a project's id, for the import of the user's own conversations. */
+export const CHATS = "chats";
 
 /** Each project's latest import. It is kept here so that it outlasts the workspace being closed. */
 export class Importer {
@@ -25,6 +28,15 @@ export class Importer {
     await this.api
       .importFiles(projectId, files, (progress) => show({ progress }))
       .then(show, (error) => show({ problem: inWords(error) }));
+  }
+
+  async startChats(file: File) {
+    const show = (state: Import) => this.store.setState({ [CHATS]: state });
+    show({ progress: { stage: "sending", done: 0, total: 0 } });
+    await postJob(await this.api.getToken(), "imports/chats", file, (progress) => show({ progress })).then(
+      show,
+      (error) => show({ problem: inWords(error) }),
+    );
   }
 
   dismiss(projectId: string) {

@@ -1,8 +1,7 @@
 import { createStore } from "zustand";
 import { shallow } from "zustand/shallow";
+import type { SettingsPage } from "../settings/Settings";
 import { keep, readKept } from "../ui/kept";
-
-export type SettingsPage = "General" | "Agents" | "Projects" | "Memories" | "Automations" | "Webhooks";
 
 export const WORKSPACE_TABS = [
   "Runs",

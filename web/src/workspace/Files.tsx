@@ -1,53 +1,65 @@
-import { skipToken, useQuery } from "@apollo/client/react";
 import { CornerLeftUp, File, Folder, FolderOpen } from "lucide-react";
 import { useState } from "react";
 import { FilesDocument } from "../generated/graphql";
-import { useThread } from "../state/context";
+import { useSession, useThread } from "../state/context";
 import { Empty } from "../ui/Empty";
 import { Problem } from "../ui/Form";
 import { formatBytes } from "../ui/format";
-import { useAfterTools } from "./useAfterTools";
+import { More } from "../ui/More";
+import { type Place, usePages } from "./lists";
+import { useLastEndedTool } from "./useAfterTools";
+
+/** The server gives this many entries at a time. */
+const PAGE = 1000;
 
 export function Files() {
   const { id } = useThread();
   const [directory, setDirectory] = useState("");
-  const { data, error, loading, refetch } = useQuery(
-    FilesDocument,
-    id ? { variables: { id, directory }, fetchPolicy: "no-cache" } : skipToken,
-  );
-  useAfterTools(refetch);
-  const files = data?.conversation?.files ?? [];
+  const { api } = useSession();
+  async function read({ after }: Place) {
+    const nodes =
+      (id && (await api.query(FilesDocument, { id, directory, after })).conversation?.files) || [];
+    return { nodes, pageInfo: { hasNextPage: nodes.length === PAGE, endCursor: nodes.at(-1)?.name ?? null } };
+  }
+  const { list, error, more } = usePages(useLastEndedTool(), directory, read, {
+    keyOf: ({ path }) => path,
+    atATime: PAGE,
+  });
+  const files = list?.variables === directory ? list.nodes : [];
 
   if (error) return <Problem error={error} />;
-  if (!files.length && !directory && !loading)
+  if (list?.variables === "" && !list.nodes.length)
     return (
       <Empty icon={FolderOpen}>Files that the agent makes in this conversation will be listed here.</Empty>
     );
   return (
-    <ul className="files">
-      {directory && (
-        <li>
-          <button
-            aria-label={`Leave ${directory}`}
-            onClick={() => setDirectory(directory.replace(/\/?[^/]+$/, ""))}
-          >
-            <CornerLeftUp /> <strong className="clipped">{directory}</strong>
-          </button>
-        </li>
-      )}
-      {files.map(({ name, path, size, url }) => (
-        <li key={path}>
-          {url ? (
-            <a href={url} download>
-              <File /> <span className="grow clipped">{name}</span> <small>{formatBytes(size)}</small>
-            </a>
-          ) : (
-            <button onClick={() => setDirectory(path)}>
-              <Folder /> <span className="clipped">{name}</span>
+    <>
+      <ul className="files">
+        {directory && (
+          <li>
+            <button
+              aria-label={`Leave ${directory}`}
+              onClick={() => setDirectory(directory.replace(/\/?[^/]+$/, ""))}
+            >
+              <CornerLeftUp /> <strong className="clipped">{directory}</strong>
             </button>
-          )}
-        </li>
-      ))}
-    </ul>
+          </li>
+        )}
+        {files.map(({ name, path, size, url }) => (
+          <li key={path}>
+            {url ? (
+              <a href={url} download>
+                <File /> <span className="grow clipped">{name}</span> <small>{formatBytes(size)}</small>
+              </a>
+            ) : (
+              <button onClick={() => setDirectory(path)}>
+                <Folder /> <span className="clipped">{name}</span>
+              </button>
+            )}
+          </li>
+        ))}
+      </ul>
+      {more && <More {...more} />}
+    </>
   );
 }

@@ -57,7 +57,7 @@ export function Workspace({ tab }: { tab: WorkspaceTab }) {
           />
         </div>
       )}
-      {projectId && <ImportStatus projectId={projectId} />}
+      {projectId && <ImportStatus subject={projectId} />}
       <Contents key={projectId} projectId={projectId} tab={tab} />
     </aside>
   );

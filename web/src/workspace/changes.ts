@@ -1,8 +1,6 @@
-import { backoff } from "antiphon-client";
 import { createContext, use, useEffect, useState } from "react";
-import { defer, repeat, retry, tap, throwError, timer } from "rxjs";
-import { isPassing } from "../api/errors";
 import { TrackerEventsDocument } from "../generated/graphql";
+import { resubscribing } from "../shell/freshness";
 import { useSession } from "../state/context";
 import { useIsVisible } from "../ui/hooks";
 
@@ -27,25 +25,17 @@ export function useTrackerEvents(projectId: string | null) {
 
   useEffect(() => {
     if (!projectId || !isVisible) return;
-    let failures = 0;
-    const pause = () => timer(backoff(failures++));
-    const subscription = defer(() => api.subscribe(TrackerEventsDocument, { projectId }))
-      .pipe(
-        tap(() => (failures = 0)),
-        retry({ delay: (cause: unknown) => (isPassing(cause) ? pause() : throwError(() => cause)) }),
-        repeat({ delay: pause }),
-      )
-      .subscribe({
-        next: (event) => {
-          setError(undefined);
-          setChanges(({ runs, traces, evaluations }) => ({
-            runs: runs + +event.runs,
-            traces: traces + +event.traces,
-            evaluations: evaluations + +event.evaluations,
-          }));
-        },
-        error: setError,
-      });
+    const subscription = resubscribing(() => api.subscribe(TrackerEventsDocument, { projectId })).subscribe({
+      next: (event) => {
+        setError(undefined);
+        setChanges(({ runs, traces, evaluations }) => ({
+          runs: runs + +event.runs,
+          traces: traces + +event.traces,
+          evaluations: evaluations + +event.evaluations,
+        }));
+      },
+      error: setError,
+    });
     return () => subscription.unsubscribe();
   }, [api, projectId, isVisible]);
   return { changes, error };

@@ -7,7 +7,7 @@ export const useLastEndedTool = () =>
       items.findLast((item) => item.__typename === "ToolCall" && item.status !== "IN_PROGRESS")?.id,
   );
 
-/** Files, reports and connections have no events of their own. The agent changes them only with a tool. */
+/** Files and connections have no events of their own. The agent changes them only with a tool. */
 export function useAfterTools(refetch: () => Promise<unknown>) {
   const lastEnded = useLastEndedTool();
   const seen = useRef(lastEnded);

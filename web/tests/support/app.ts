@@ -54,6 +54,14 @@ export class App {
     await expect(this.workspace).toBeVisible();
   }
 
+  /** Opens a page of one of the areas that the general settings lead to. */
+  async openPage(area: "Account" | "Administration", tab: string) {
+    await this.open();
+    await this.page.keyboard.press("Control+,");
+    await this.button(area, this.page.getByRole("dialog")).click();
+    await this.showTab(tab);
+  }
+
   async anotherTab(conversationId: string | null = this.conversationId): Promise<App> {
     const other = new App(await this.page.context().newPage(), this.server);
     await other.open(conversationId ?? undefined);

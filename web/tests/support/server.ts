@@ -10,24 +10,29 @@ const ANTIPHON = resolve(import.meta.dirname, "../../../.venv/bin/antiphon");
 /** The limit on a file is low, so that a test can pass it quickly. */
 export const MOST_FILE_BYTES = 500_000;
 
-/** A real `antiphon serve --demo`, with a folder and a port of its own. */
+/** A real `antiphon serve`, the demo unless other flags are given, with a folder and a port of its own. */
 export class DemoServer {
   url = "";
   token = "";
-  private readonly folder = mkdtempSync(join(tmpdir(), "antiphon-web-"));
+  readonly folder = mkdtempSync(join(tmpdir(), "antiphon-web-"));
   private child?: ChildProcess;
+
+  constructor(
+    private readonly flags = ["--demo"],
+    private readonly settings: Record<string, string> = {},
+  ) {}
 
   async start() {
     const port = this.url ? new URL(this.url).port : "0";
-    const flags = ["serve", "--demo", "--port", port, "--data-dir", this.folder];
-    const env = { ...process.env, ANTIPHON_FILES__MAX_BYTES: String(MOST_FILE_BYTES) };
+    const flags = ["serve", ...this.flags, "--port", port, "--data-dir", this.folder];
+    const env = { ...process.env, ...this.settings, ANTIPHON_FILES__MAX_BYTES: String(MOST_FILE_BYTES) };
     const child = (this.child = spawn(ANTIPHON, flags, { cwd: this.folder, env }));
     let output = "";
     await new Promise<void>((started, failed) => {
       child.stderr.on("data", (chunk: Buffer) => (output += chunk.toString()));
       child.stdout.on("data", (chunk: Buffer) => {
         output += chunk.toString();
-        const [, url, token] = /serving on (\S+).*Token: +(\S+)\n/s.exec(output) ?? [];
+        const [, url, token] = /serving on (\S+).*(?:Token: +|#token=)(\S+)\n/s.exec(output) ?? [];
         if (!url || !token) return;
         this.url = url;
         this.token ||= token;

@@ -6,9 +6,10 @@ import { IconButton } from "../../ui/IconButton";
 
 const STAGES = { sending: "Uploading", reading: "Reading the files", writing: "Importing" };
 
-export function ImportStatus({ projectId }: { projectId: string }) {
+/** `subject` is a project's id, or `CHATS`. */
+export function ImportStatus({ subject }: { subject: string }) {
   const { importer } = useSession();
-  const state = useStore(importer.store, (imports) => imports[projectId]);
+  const state = useStore(importer.store, (imports) => imports[subject]);
   if (!state) return null;
   return (
     <section className="import card" aria-label="Import">
@@ -16,6 +17,9 @@ export function ImportStatus({ projectId }: { projectId: string }) {
         {"progress" in state ? (
           <label>
             {STAGES[state.progress.stage]}
+            {!state.progress.total &&
+              state.progress.done > 0 &&
+              `: ${state.progress.done.toLocaleString()} so far`}
             <progress value={state.progress.total ? state.progress.done / state.progress.total : undefined} />
           </label>
         ) : "problem" in state ? (
@@ -30,7 +34,7 @@ export function ImportStatus({ projectId }: { projectId: string }) {
         )}
       </div>
       {!("progress" in state) && (
-        <IconButton icon={X} label="Dismiss" onClick={() => importer.dismiss(projectId)} />
+        <IconButton icon={X} label="Dismiss" onClick={() => importer.dismiss(subject)} />
       )}
     </section>
   );
