@@ -1,3 +1,5 @@
+from datetime import datetime
+from enum import StrEnum, auto
 from uuid import UUID
 
 from tortoise import Model, fields
@@ -9,12 +11,29 @@ class User(Row):
     name = fields.CharField(255, unique=True)
     subject = fields.CharField(64, null=True, unique=True)
     """A digest of the issuer and `sub` of a user who signs in through an identity provider."""
+    is_admin = fields.BooleanField(default=False, db_default=False)
+    is_admin_by_claim = fields.BooleanField(default=False, db_default=False)
+    """As their latest sign-on token said."""
+    groups: fields.Field[list[str] | None] = fields.JSONField(null=True)
+    """As their latest sign-on token said."""
+    claims_issued_at = fields.FloatField(default=0, db_default=0)
+    """That token's `iat`. An older token that is still valid must not undo what it said."""
+    is_disabled = fields.BooleanField(default=False, db_default=False)
+    is_being_deleted = fields.BooleanField(default=False, db_default=False)
+    last_seen_at: datetime | None = fields.DatetimeField(null=True)
     inbox_sequence = fields.BigIntField(default=0)
     inbox_floor = fields.BigIntField(default=0)
     """The highest inbox sequence that was pruned."""
 
+    only_project_id: UUID | None = None
+    """Not stored. It is set on the user of a request whose token may only log into one project."""
+
     class Meta:
         table = "account"
+
+    @property
+    def administers(self) -> bool:
+        return (self.is_admin or self.is_admin_by_claim) and not self.is_disabled
 
 
 class Token(Row):
@@ -23,9 +42,45 @@ class Token(Row):
     digest = fields.CharField(64, unique=True)
     label = fields.TextField(default="")
     expires_at = fields.DatetimeField(null=True)
+    last_used_at: datetime | None = fields.DatetimeField(null=True)
+    project_id: UUID | None = fields.UUIDField(null=True)
+    """The one project that it may log into. Not a foreign key: deleting that must not lift the limit."""
 
     class Meta:
         table = "token"
+
+
+class AuditAction(StrEnum):
+    SIGNED_IN = auto()
+    USER_CREATED = auto()
+    USER_DISABLED = auto()
+    USER_ENABLED = auto()
+    USER_DELETED = auto()
+    ADMIN_GRANTED = auto()
+    ADMIN_REVOKED = auto()
+    TOKEN_CREATED = auto()
+    TOKEN_REVOKED = auto()
+    BUDGET_SET = auto()
+    NETWORK_GRANTED = auto()
+    NETWORK_REVOKED = auto()
+    MEMBER_ADDED = auto()
+    MEMBER_CHANGED = auto()
+    MEMBER_REMOVED = auto()
+    ARCHIVE_DOWNLOADED = auto()
+
+
+class AuditEntry(Row):
+    """It has names and no keys, so that it outlives whom it is about."""
+
+    action = fields.CharEnumField(AuditAction, max_length=32)
+    actor_name: str | None = fields.TextField(null=True)
+    """None for the command line, and for the identity provider."""
+    subject_name: str | None = fields.TextField(null=True)
+    detail = fields.TextField(default="")
+
+    class Meta:
+        table = "audit_entry"
+        indexes = (("created_at",),)
 
 
 class ServerSecret(Model):

@@ -42,6 +42,7 @@ class Conversation(Row):
     project_id: UUID | None
     automation_id = fields.UUIDField(null=True)
     """The automation that started it, which may be gone."""
+    is_fork = fields.BooleanField(default=False, db_default=False)
 
     title = fields.TextField()
     title_source = fields.CharEnumField(

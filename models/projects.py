@@ -1,3 +1,4 @@
+from enum import StrEnum, auto
 from uuid import UUID
 
 from tortoise import fields
@@ -21,6 +22,11 @@ class Project(Row):
         table = "project"
 
 
+class Role(StrEnum):
+    VIEWER = auto()
+    EDITOR = auto()
+
+
 class Membership(Row):
     """The owner has one too."""
 
@@ -30,7 +36,20 @@ class Membership(Row):
     project_id: UUID
     user: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User", db_index=True)
     user_id: UUID
+    role = fields.CharEnumField(Role, max_length=32, default=Role.EDITOR, db_default="editor")
 
     class Meta:
         table = "membership"
+        unique_together = (("project", "user"),)
+
+
+class Invitation(Row):
+    project: fields.ForeignKeyRelation[Project] = fields.ForeignKeyField("antiphon.Project")
+    project_id: UUID
+    user: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User", db_index=True)
+    user_id: UUID
+    role = fields.CharEnumField(Role, max_length=32)
+
+    class Meta:
+        table = "invitation"
         unique_together = (("project", "user"),)

@@ -18,6 +18,29 @@ class Webhook(Row):
         table = "webhook"
 
 
+class DeviceKind(StrEnum):
+    WEB_PUSH = auto()
+    EXPO = auto()
+
+
+class Device(Row):
+    """Where a user gets pushes."""
+
+    owner: fields.ForeignKeyRelation[User] = fields.ForeignKeyField("antiphon.User", db_index=True)
+    owner_id: UUID
+    kind = fields.CharEnumField(DeviceKind, max_length=32)
+    name = fields.TextField()
+    digest = fields.CharField(64, unique=True)
+    """Of its address."""
+    address = fields.TextField()
+    """A Web Push endpoint, or an Expo push token."""
+    keys: fields.Field[dict[str, str] | None] = fields.JSONField(null=True)
+    """For Web Push: `p256dh` and `auth`."""
+
+    class Meta:
+        table = "device"
+
+
 class DeliveryStatus(StrEnum):
     PENDING = auto()
     DELIVERED = auto()
@@ -29,7 +52,10 @@ class Delivery(Row):
         "antiphon.Webhook", null=True, db_index=True
     )
     webhook_id: UUID | None
-    """None for the operator's webhook."""
+    """None for the operator's webhook, and for a push."""
+    device_id: UUID | None = fields.UUIDField(null=True)
+    ticket: str | None = fields.TextField(null=True)
+    """Set once Expo has taken the push. What is left to do is to ask how it ended."""
     notification: fields.ForeignKeyRelation[Notification] = fields.ForeignKeyField(
         "antiphon.Notification", db_index=True
     )

@@ -1,6 +1,7 @@
 import strawberry
 
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.allowances import allowed_for
 from antiphon.models import agents
 from antiphon.resolvers.fields import mutation
 from antiphon.schema.agent import (
@@ -44,9 +45,10 @@ class Query:
         ]
 
     @field
-    def tools(self, info: Info) -> list[ToolChoice]:
+    async def tools(self, info: Info) -> list[ToolChoice]:
         """The tools that the viewer's own agents may use."""
-        tools = info.context.engine.toolbox.available
+        engine, viewer = info.context.actor
+        tools = engine.toolbox.open_to(await allowed_for(engine.settings.access, viewer.id))
         return [ToolChoice(name=tool.spec.name, description=tool.spec.description) for tool in tools]
 
 

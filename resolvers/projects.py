@@ -8,6 +8,12 @@ from antiphon.resolvers.fields import mutation
 from antiphon.schema import project as given
 from antiphon.schema.context import Info
 from antiphon.schema.describe import field
+from antiphon.schema.invitation import (
+    AcceptInvitationInput,
+    DeleteInvitationInput,
+    Invitation,
+    InvitationPayload,
+)
 from antiphon.schema.paging import After, Connection, First, newest_first
 from antiphon.schema.payload import DeletePayload
 from antiphon.schema.project import Project, ProjectPayload
@@ -22,6 +28,11 @@ class Query:
         joined = access.visible(projects.Project, info.context.viewer.id)
         return await newest_first(info.context, joined, Project, first, after)
 
+    @field
+    def requires_invitations(self, info: Info) -> bool:
+        """`addProjectMember` is refused on this server. Use `inviteProjectMember`."""
+        return info.context.engine.settings.access.require_invitations
+
 
 @strawberry.type
 class Mutation:
@@ -35,7 +46,7 @@ class Mutation:
 
     @mutation
     async def update_project(self, info: Info, input: given.UpdateProjectInput) -> ProjectPayload:
-        """Changes a project's name or context. Any member may."""
+        """Changes a project's name or context. Any editor may."""
         engine, viewer = info.context.actor
         project = await engine.projects.update(
             viewer, _project_id(input), input.name, input.context, input.base_version
@@ -51,10 +62,46 @@ class Mutation:
 
     @mutation
     async def add_project_member(self, info: Info, input: given.AddProjectMemberInput) -> ProjectPayload:
-        """Shares a project with another user. Only its owner may."""
+        """Shares a project with another user, unasked. Only its owner may, and not if
+        `Query.requiresInvitations`."""
         engine, viewer = info.context.actor
         return ProjectPayload(
-            project=Project(row=await engine.projects.add_member(viewer, _project_id(input), input.user_name))
+            project=Project(
+                row=await engine.members.add(viewer, _project_id(input), input.user_name, input.role)
+            )
+        )
+
+    @mutation
+    async def invite_project_member(
+        self, info: Info, input: given.InviteProjectMemberInput
+    ) -> InvitationPayload:
+        """Asks a user to join. Only the project's owner may."""
+        engine, viewer = info.context.actor
+        row = await engine.members.invite(viewer, _project_id(input), input.user_name, input.role)
+        return InvitationPayload(invitation=Invitation(row=row))
+
+    @mutation
+    async def accept_invitation(self, info: Info, input: AcceptInvitationInput) -> ProjectPayload:
+        """Joins the project."""
+        engine, viewer = info.context.actor
+        return ProjectPayload(project=Project(row=await engine.members.accept(viewer, input.row_id)))
+
+    @mutation
+    async def delete_invitation(self, info: Info, input: DeleteInvitationInput) -> DeletePayload:
+        """Declines an invitation or, for the project's owner, takes it back."""
+        engine, viewer = info.context.actor
+        await engine.members.withdraw(viewer, input.row_id)
+        return DeletePayload(deleted_id=input.invitation_id)
+
+    @mutation
+    async def set_project_role(self, info: Info, input: given.SetProjectRoleInput) -> ProjectPayload:
+        """Makes a member a viewer or an editor. Only the project's owner may."""
+        engine, viewer = info.context.actor
+        member_id = User.decode(input.user_id, "userId")
+        return ProjectPayload(
+            project=Project(
+                row=await engine.members.set_role(viewer, _project_id(input), member_id, input.role)
+            )
         )
 
     @mutation

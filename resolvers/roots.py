@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
 from types import ModuleType
 
@@ -16,6 +16,7 @@ from strawberry.tools import merge_types
 from strawberry.types.base import get_object_definition, has_object_definition
 
 from antiphon import resolvers, schema
+from antiphon.schema.spending import CalendarDay
 from antiphon.settings.loading import SetupError
 
 ROOTS = {
@@ -28,6 +29,12 @@ DATE_TIME = strawberry.scalar(
     description="An instant in ISO 8601, with its UTC offset.",
     serialize=datetime.isoformat,
     parse_value=datetime.fromisoformat,
+)
+DATE = strawberry.scalar(
+    name="CalendarDay",
+    description="A day in UTC, as in 2030-01-31.",
+    serialize=date.isoformat,
+    parse_value=date.fromisoformat,
 )
 
 
@@ -42,7 +49,7 @@ def build_schema(query: type | None = None, mutation: type | None = None) -> str
             _check_joins(hosts, parts)
             parts.append(hosts)
         roots.append(merge_types(root, tuple(parts), description=description))
-    config = StrawberryConfig(scalar_map={datetime: DATE_TIME}, sort_schema=False)
+    config = StrawberryConfig(scalar_map={datetime: DATE_TIME, CalendarDay: DATE}, sort_schema=False)
     try:
         built = strawberry.Schema(roots[0], roots[1], roots[2], types=_implementations(), config=config)
     except DuplicatedTypeName as error:

@@ -44,6 +44,7 @@ class Subscription:
             argument("The sequence of the last event. Left out, the first event is `ResyncRequired`."),
         ] = None,
     ) -> AsyncGenerator[Event, None]:
-        """Changes to the viewer's projects, agents, memories, reports, automations, webhooks and shares."""
+        """Changes to the viewer's projects, agents, memories, reports, automations, webhooks, shares,
+        invitations and devices."""
         engine, viewer = info.context.actor
         return engine.feeds.objects(viewer, after)

@@ -5,6 +5,7 @@ import strawberry
 from strawberry import ID
 
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.allowances import allowed_for
 from antiphon.engine.projects.agents import AgentFields
 from antiphon.models import agents
 from antiphon.schema.context import Context, Info
@@ -31,9 +32,11 @@ class Agent(Node):
         return self.row.prompt if access.is_users_agent(self.row) else None
 
     @field
-    def tools(self, info: Info) -> list[str]:
-        """The names of the built-in tools that it may call on this server."""
-        return [tool.spec.name for tool in info.context.engine.toolbox.chosen_by(self.row)]
+    async def tools(self, info: Info) -> list[str]:
+        """The names of the built-in tools that it may call for the viewer."""
+        engine, viewer = info.context.actor
+        allowed = await allowed_for(engine.settings.access, viewer.id)
+        return [tool.spec.name for tool in engine.toolbox.chosen_by(self.row, allowed)]
 
     @field
     def is_default(self) -> bool:

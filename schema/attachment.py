@@ -90,7 +90,7 @@ async def load_attachments(
 def download_url(context: Context, row: attachments.Attachment, share: Share | None) -> str:
     """Of an image or a file. In a share it is a link of the share's, which ends with it."""
     if share:
-        path = f"/shares/{public_id('share', share.id)}/{share.audience}/{public_id('attachment', row.id)}"
+        path = f"/shares/{public_id('share', share.id)}/{share.audience}/{row.identity}"
     elif row.image_id:
         path = f"/images/{public_id('image', row.image_id)}"
     else:

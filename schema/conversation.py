@@ -36,7 +36,7 @@ describe_enum(
     IDLE="No turn is active and the queue is empty.",
     RUNNING="The agent is working. New messages queue.",
     AWAITING_INPUT="The agent waits for `pendingRequest`, and the queue with it.",
-    HELD="No turn is active and the queue waits, after a failure or a pause.",
+    HELD="No turn is active and the queue waits, after a failure, a pause or a spent budget.",
 )
 describe_enum(
     TitleSource,
@@ -60,6 +60,7 @@ class Conversation(Node):
     status: ConversationStatus = column("What it is doing.")
     is_pinned: bool = column("It stands at the top of the list.")
     is_archived: bool = column("It is off the list. It stays readable and searchable, and its work goes on.")
+    is_fork: bool = column("It began as a copy of another, whose title it may still have.")
     is_unread: bool = column("A turn finished, failed or asked for input since `markConversationRead`.")
     created_at: datetime = column("When it was started.")
     last_activity_at: datetime = column(

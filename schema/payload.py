@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Self
 
 from strawberry import ID
@@ -10,7 +11,7 @@ describe_enum(
     "The kinds of refusal.",
     name="UserErrorCode",
     NOT_FOUND="It does not exist, or the viewer may not see it.",
-    FORBIDDEN="The viewer may see it but not change it.",
+    FORBIDDEN="The viewer's role does not allow it.",
     INVALID="The input makes no sense as it stands.",
     TOO_LONG="A text is longer than its limit.",
     LIMIT_REACHED="There would be more of something than the server allows.",
@@ -23,6 +24,7 @@ describe_enum(
     DOMAIN_NOT_REQUESTED="The agent did not ask for this domain.",
     UNAVAILABLE="A service that this needs, such as a tracker, is down. Try again later.",
     VERSION_CHANGED="The project's context, the memory or the report is no longer at `baseVersion`.",
+    BUDGET_SPENT="The user's budget, or the server's, is spent until `resetsAt`.",
 )
 
 
@@ -33,6 +35,7 @@ class UserError:
     code: Code = attribute("The kind of refusal.")
     message: str = attribute("One sentence that a client can show as it is.")
     field: list[str] | None = attribute("The path of the input field at fault, if there is one.")
+    resets_at: datetime | None = attribute("For BUDGET_SPENT: when turns can start again.", default=None)
 
 
 @object_type
@@ -46,7 +49,11 @@ class Payload:
     @classmethod
     def refused(cls, refusal: Refusal) -> Self:
         path = ["input", *refusal.field] if refusal.field else None
-        return cls(user_errors=[UserError(code=refusal.code, message=refusal.message, field=path)])
+        return cls(
+            user_errors=[
+                UserError(code=refusal.code, message=refusal.message, field=path, resets_at=refusal.resets_at)
+            ]
+        )
 
 
 @object_type

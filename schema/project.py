@@ -8,8 +8,10 @@ from strawberry import ID
 from antiphon.engine.accounts import access
 from antiphon.engine.core.ids import public_id
 from antiphon.models import projects
+from antiphon.models.projects import Role
 from antiphon.schema.context import Context, Info, grouped
 from antiphon.schema.describe import attribute, column, field, input_type, object_type
+from antiphon.schema.invitation import Invitation
 from antiphon.schema.node import Node
 from antiphon.schema.payload import Payload
 from antiphon.schema.project_tracking import ProjectTracking
@@ -22,6 +24,7 @@ class ProjectMember:
     user_id: ID = attribute("Their id, for `removeProjectMember`.")
     name: str = attribute("Their user name.")
     is_owner: bool = attribute("They manage the members, and can delete the project.")
+    role: Role = attribute("What they may do. The owner is an editor.")
 
 
 @object_type
@@ -48,8 +51,27 @@ class Project(Node, ProjectTracking):
                 user_id=ID(public_id("user", membership.user_id)),
                 name=membership.user.name,
                 is_owner=membership.user_id == self.row.owner_id,
+                role=membership.role,
             )
             for membership in await info.context.load(_memberships, self.row.id)
+        ]
+
+    @field
+    async def viewer_role(self, info: Info) -> Role:
+        """What the viewer may do in it."""
+        memberships = await info.context.load(_memberships, self.row.id)
+        return next(
+            (each.role for each in memberships if each.user_id == info.context.viewer.id), Role.VIEWER
+        )
+
+    @field
+    async def invitations(self, info: Info) -> list[Invitation]:
+        """Those that wait for an answer, the oldest first. Empty for all but the owner."""
+        if self.row.owner_id != info.context.viewer.id:
+            return []
+        return [
+            Invitation(row=row)
+            for row in await projects.Invitation.filter(project_id=self.row.id).order_by("id")
         ]
 
     @classmethod
@@ -108,6 +130,20 @@ class AddProjectMemberInput(ProjectInput):
     """Who joins which project."""
 
     user_name: str = attribute("Their `User.name`.")
+    role: Role = attribute("What they may do.", default=Role.EDITOR)
+
+
+@input_type
+class InviteProjectMemberInput(AddProjectMemberInput):
+    """Who is asked to join which project."""
+
+
+@input_type
+class SetProjectRoleInput(ProjectInput):
+    """A member and their new role."""
+
+    user_id: ID = attribute("Their `ProjectMember.userId`.")
+    role: Role = attribute("What they may do.")
 
 
 @input_type

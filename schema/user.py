@@ -4,13 +4,19 @@ from uuid import UUID
 import strawberry
 
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.budgets import standings_for
 from antiphon.engine.conversations.history import unread_count
-from antiphon.models import accounts, automations, webhooks
+from antiphon.models import accounts, automations, projects, webhooks
+from antiphon.models.spending import BudgetScope
 from antiphon.schema.automation import Automation
 from antiphon.schema.context import Context, Info
 from antiphon.schema.describe import column, field, object_type
+from antiphon.schema.device import Device
+from antiphon.schema.invitation import Invitation
 from antiphon.schema.node import Node
 from antiphon.schema.paging import After, Connection, First, newest_first
+from antiphon.schema.spending import Budget
+from antiphon.schema.token import Token
 from antiphon.schema.webhook import Webhook
 
 
@@ -51,6 +57,46 @@ class User(Node):
         return await newest_first(
             info.context, access.visible(webhooks.Webhook, self.row.id), Webhook, first, after
         )
+
+    @field
+    def is_admin(self) -> bool:
+        """They may manage users and budgets, and read the audit log. It gives no sight of conversations."""
+        return self.row.administers
+
+    @field
+    async def tokens(self, info: Info, first: First = 50, after: After = None) -> Connection[Token]:
+        """Their tokens, the newest first."""
+        return await newest_first(
+            info.context, access.visible(accounts.Token, self.row.id), Token, first, after
+        )
+
+    @field
+    async def devices(self, info: Info, first: First = 50, after: After = None) -> Connection[Device]:
+        """Where they get pushes, the newest first."""
+        return await newest_first(
+            info.context, access.visible(webhooks.Device, self.row.id), Device, first, after
+        )
+
+    @field
+    async def invitations(self, info: Info, first: First = 50, after: After = None) -> Connection[Invitation]:
+        """The projects that they are asked to join, the newest first."""
+        return await newest_first(
+            info.context, projects.Invitation.filter(user_id=self.row.id), Invitation, first, after
+        )
+
+    @field
+    async def budgets(self, info: Info) -> list[Budget]:
+        """Those that bind them, the server's too."""
+        return [
+            Budget(standing=standing, shows_spent=standing.budget.scope is not BudgetScope.SERVER)
+            for standing in await standings_for(info.context.engine.store, self.row.id)
+        ]
+
+    @field
+    def archive_url(self, info: Info) -> str:
+        """Downloads all that is theirs as a zip, without a token. It lasts five minutes, so ask just
+        before."""
+        return info.context.links.signed_briefly(f"/archives/{self.encode(self.row.id)}")
 
     @classmethod
     async def find(cls, context: Context, row_id: UUID) -> Self | None:

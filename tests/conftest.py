@@ -151,6 +151,8 @@ def pytest_runtest_call(item):
     errors = []
     handler = logging.Handler(logging.ERROR)
     handler.emit = lambda record: errors.append(handler.format(record))
+    # The tests' own client logs one when a socket that it has closed still gets data.
+    handler.addFilter(lambda record: record.name != "websockets.client")
     logging.root.addHandler(handler)
     replicas.made.clear()
     try:

@@ -7,12 +7,14 @@ import random
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 from PIL import Image
 
 from antiphon.engine.core.ids import public_id
 from benchmarks.filling import filling
 from benchmarks.trackers.filters import fill, runs
+from tests.history.chatgpt_exports import straight
 from tests.support.sites import Page
 from tests.trackers.lab import Agent, Lab, upload
 
@@ -88,6 +90,40 @@ def at_once(count, request):
 @case
 def fork(bench):
     return mutation(bench, "forkConversation", turnId=stored(bench, 10_000, lambda: prose(2_000))[1])
+
+
+@case
+def deletion(bench):
+    return mutation(
+        bench, "deleteConversation", conversationId=stored(bench, 10_000, lambda: prose(2_000))[0]
+    )
+
+
+@case
+def archive(bench):
+    stored(bench, 10_000, lambda: prose(2_000))
+    url = bench.ada.query("{ viewer { archiveUrl } }")["viewer"]["archiveUrl"]
+    return lambda: bench.ada.http.get(url).raise_for_status()
+
+
+@case
+def chat_import(bench):
+    """As in a real export, most of its 500 MB is metadata."""
+    path = Path(bench.folder, "conversations.json")
+    thread = straight("KEY", "Notes", *(prose(1_500) for _ in range(20)))
+    for node in thread["mapping"].values():
+        node["search_results"] = [{"title": prose(60), "snippet": prose(200)} for _ in range(75)]
+    text = json.dumps(thread)
+    with path.open("w") as file:
+        for number in range(1_000):
+            file.write(("," if number else "[") + text.replace("KEY", str(number)))
+        file.write("]")
+
+    def request():
+        with path.open("rb") as export:
+            assert bench.ada.http.post("/imports/chats", content=export).json()["imported"] == 1_000
+
+    return request
 
 
 @case

@@ -25,7 +25,7 @@ TRACKED = """query ($id: ID!) {
 
 def test_the_script_is_labelled_as_one(demo, visitor):
     [agent] = visitor.query("{ agents { name } }")["agents"]
-    [model] = visitor.query("{ models { name } }")["models"]
+    [model, _] = visitor.query("{ models { name } }")["models"]
     assert (agent["name"], model["name"]) == ("Scripted demo", "demo:scripted")
     assert "the model is a script" in demo.output
     assert "I am a scripted model" in visitor.start("Slowly, please").until_status("IDLE").said[1]

@@ -5,6 +5,7 @@ import pytest
 
 from tests.history.chatgpt_exports import conversation, message, straight, zipped
 from tests.support.model_requests import assert_well_formed
+from tests.support.storage import sql
 from tests.trackers.lab import Lab, png
 
 LIST = "{ conversations { nodes { id title createdAt lastActivityAt isUnread } } }"
@@ -163,3 +164,13 @@ def test_a_file_that_is_no_export_is_refused_with_the_cause_and_one_that_is_cut_
 
     assert "stops being valid JSON after 1 conversations" in result["notes"][0]
     assert [row["title"] for row in listed(ada)] == ["Kept"]
+
+
+def test_a_long_conversation_is_deleted_with_all_of_its_search_entries(ada, place):
+    post(ada, [straight("c", "Long", *(f"Note {number}" for number in range(450)))])
+
+    ada.do("deleteConversation", conversationId=listed(ada)[0]["id"])
+
+    assert [sql(place, f"SELECT 1 FROM {table}") for table in ("item", "search_entry", "search_terms")] == [
+        []
+    ] * 3

@@ -1,13 +1,10 @@
 import base64
-import queue
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
+from tests.integrations.receiver import Receiver
 from tests.support.sites import Sites
-from tests.support.sockets import WAIT_SECONDS
 from tests.support.storage import sql
 from tests.support.waiting import eventually
 
@@ -17,34 +14,9 @@ LOG = """{ viewer { webhooks { nodes {
 OPERATORS_SECRET = "whsec_" + base64.b64encode(b"k" * 32).decode()
 
 
-class Receiver(ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.requests = queue.SimpleQueue()
-        self.statuses = []
-        """Its next answers; after them, 204."""
-
-    def next(self):
-        return self.requests.get(timeout=WAIT_SECONDS)
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.requests.put((self.rfile.read(int(self.headers["Content-Length"])), dict(self.headers)))
-        self.send_response(self.server.statuses.pop(0) if self.server.statuses else 204)
-        self.send_header("Location", "http://hooks.test/elsewhere")
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def receiver(stack):
-    server = stack.enter_context(Receiver())
-    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-    stack.callback(server.shutdown)
-    return server
+    return stack.enter_context(Receiver())
 
 
 @pytest.fixture
@@ -79,7 +51,7 @@ def test_a_notification_is_delivered_signed_to_its_owners_webhook_alone(ada, bob
     bob.start("Not this").until_status("IDLE")
     chat = ada.start("日本").until_status("IDLE")
 
-    body, headers = receiver.next()
+    body, headers, _ = receiver.next()
 
     data = Webhook(secret).verify(body, headers)["data"]
     assert (data["kind"], data["preview"], data["conversation"]["id"]) == ("REPLIED", "Re: 日本", chat.id)
@@ -128,7 +100,7 @@ def test_the_operators_webhook_gets_every_users_notifications(serve, echo, recei
     for name in ("ada", "bob"):
         server.client(name).start("A")
 
-    names = {Webhook(OPERATORS_SECRET).verify(*receiver.next())["data"]["user"]["name"] for _ in range(2)}
+    names = {Webhook(OPERATORS_SECRET).verify(*receiver.next()[:2])["data"]["user"]["name"] for _ in range(2)}
 
     assert names == {"ada", "bob"}
 

@@ -43,6 +43,12 @@ def test_what_a_release_stored_opens_reads_the_same_and_goes_on(
     server = serve(data_dir=tmp_path, database=url, **NEVER_PRUNE)
 
     ada, chats = check_readings(server, expected), expected["chats"]
+    if version == 1:
+        standing = ada.query(
+            "{ viewer { isAdmin budgets { scope } } projects { nodes { members { role } } } }"
+        )
+        assert standing["viewer"] == {"isAdmin": False, "budgets": []}
+        assert standing["projects"]["nodes"] == [{"members": [{"role": "EDITOR"}] * 2}]
     running = server.client(token=expected["tokens"]["bob"]).follow(chats["running"])
     assert running.until_status("IDLE").said[:2] == ["Count", "One, two"]
     rich = ada.follow(chats["rich"])

@@ -38,6 +38,26 @@ def test_a_user_is_made_on_first_sight_and_known_by_subject_after_that(viewer, p
     assert viewer(provider.token(sub="2", preferred_username=None))["name"] == "2"
 
 
+def test_claims_make_an_administrator_and_name_groups_and_an_older_token_does_not_undo_a_newer(
+    serve, provider
+):
+    access = {"everyone": {"tools": ["ask_user"]}, "groups": {"research": {"tools": ["fetch_url"]}}}
+    server = serve(sso=provider.settings | {"admin_claim": "realm.roles", "client_id": "web"}, access=access)
+
+    def standing(**claims):
+        data = server.client(token=provider.token(**claims)).query("{ viewer { isAdmin } tools { name } }")
+        return data["viewer"]["isAdmin"], data["tools"][0]["name"]
+
+    privileged = {"iat": 1, "realm": {"roles": ["admin"]}, "groups": ["research"]}
+    assert standing(**privileged) == (True, "fetch_url")
+    assert (
+        standing(iat=2, realm={"roles": ["administrative"]}) == standing(**privileged) == (False, "ask_user")
+    )
+    http = server.client(token="none").http
+    assert http.get("/auth/config").json()["oidc"]["clientId"] == "web"
+    assert f"connect-src 'self' {ISSUER};" in http.get("/auth/callback").headers["Content-Security-Policy"]
+
+
 def test_a_name_from_the_provider_never_takes_over_another_user(viewer, provider, ada):
     first, second = (viewer(provider.token(sub=subject, preferred_username="ada")) for subject in "12")
 

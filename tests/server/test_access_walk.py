@@ -1,7 +1,9 @@
-"""Every field and mutation of the schema, tried with ada's ids by a stranger and by a project's member."""
+"""Every field and mutation of the schema, tried with ada's ids by an administrator, a stranger, and her
+project's editor and viewer."""
 
 import json
 import re
+from functools import partial
 
 import pytest
 from graphql import is_object_type
@@ -18,6 +20,14 @@ OTHER_NAMES = {
     ("editMessage", "itemId"): "UserMessage",
     ("resolveClientToolCall", "requestId"): "ClientToolCall",
 }
+ADMINISTERING = {"users", "auditLog", "budgets", "setBudget", "createUser", "setAdmin"} | {
+    *("disableUser", "enableUser", "deleteUser")
+}
+OPEN_TO_VIEWERS = {"leaveProject", "createAutomation", "updateAutomation"} | {
+    *("createConversation", "moveConversation", "sendMessage", "addToDraft")
+}
+OPERATIONS = [(name, field, Operation(root, name, field)) for root, name, field in root_fields()]
+MEMORIES = "query ($id: ID!) { memories(projectId: $id) { nodes { id } } }"
 ID = re.compile(r"\b[a-z]+_[0-9a-f]{32}[\w-]*")
 NO_LIMITS = dict.fromkeys(["query_cost", "query_aliases", "query_depth", "query_tokens"], 10**40)
 
@@ -87,49 +97,84 @@ def answer(client, operation, variables):
     return json.dumps(payload)
 
 
+class Walk:
+    def __init__(self, client, model, hers):
+        self.client, self.hers = client, hers
+        self.own = own_ids(client, model)
+        self.tried = set()
+
+    def answer(self, field, operation, path=(), target=None, **ids):
+        self.tried |= operation.selected
+        return answer(self.client, operation, values_for(field.args, self.own | ids, path, target))
+
+    def finds_nothing_by_her_ids(self, shared):
+        for name, field, operation in OPERATIONS:
+            readable = {"Share"} if shared and name in ("node", "share", "continueShare") else set()
+            for path in id_paths(field.args) if name not in ADMINISTERING else ():
+                for kind in set(types_taken(name, path[-1], self.hers)) - shared - readable:
+                    real = self.hers[kind]
+                    told, told_of_unknown = (
+                        self.answer(field, operation, path, each)
+                        for each in (real, re.sub("[0-9a-f]{32}", "0" * 32, real))
+                    )
+                    assert told == told_of_unknown, (name, path, kind)
+                    assert re.search(rf'"NOT_FOUND"|"{name}": null|_nodes": \[\]', told), (name, path, told)
+
+    def is_shown_nothing_private(self, shared, *, is_admin=False):
+        """With no id of hers at all, or with her project's if it is shared."""
+        # Members and administrators see her user id, but cannot fetch her as a node.
+        visible = shared | ({"User", "Share"} if shared else set()) | ({"User"} if is_admin else set())
+        private = [each for kind, each in self.hers.items() if kind not in visible]
+        for name, field, operation in OPERATIONS:
+            if name in ADMINISTERING and not is_admin:
+                assert '"FORBIDDEN"' in self.answer(field, operation, userId=self.hers["User"]), name
+            elif name in ADMINISTERING or not any(id_paths(field.args)) or operation.text.startswith("query"):
+                ids = {
+                    "id": self.hers.get(
+                        {"node": "Project", "share": "Share"}.get(name), self.own["conversationId"]
+                    )
+                }
+                told = self.answer(
+                    field, operation, **ids, **({"projectId": self.hers["Project"]} if shared else {})
+                )
+                assert '"errors"' not in told, (name, told[:500])
+                assert [each for each in private if each in told] == [], name
+
+    def changes_nothing_of_her_project(self):
+        for name, field, operation in OPERATIONS:
+            for path in id_paths(field.args) if operation.text.startswith("mutation") else ():
+                is_attachment = "attachments" in path
+                for kind in set(types_taken(name, path[-1], self.hers)) & SHARED_WITH_MEMBERS:
+                    if name not in OPEN_TO_VIEWERS and not is_attachment:
+                        told = self.answer(field, operation, path, self.hers[kind])
+                        assert '"FORBIDDEN"' in told, (name, path, told)
+        memory = self.client.query(MEMORIES, id=self.hers["Project"])["memories"]["nodes"][0]["id"]
+        for mutation in ("updateMemory", "deleteMemory"):
+            assert self.client.refusal(mutation, memoryId=memory) == "FORBIDDEN"
+
+
 @pytest.mark.long
 def test_what_is_adas_looks_to_others_exactly_like_what_does_not_exist(server, model):
     filled = fill(server, model)
     ada = server.client(token=filled["tokens"]["ada"])
     hers = adas_objects(ada, filled)
     readings = lambda: [ada.query(each["query"], **each["variables"]) for each in filled["readings"]]  # noqa: E731
-    before, tried = readings(), set()
-    operations = [(name, field, Operation(root, name, field)) for root, name, field in root_fields()]
+    before = readings()
+    # Whatever is hidden from an administrator is hidden by the same rule from any other stranger.
+    admin, stranger, member = (Walk(server.client(name), model, hers) for name in ("root", "carol", "bob"))
 
-    for user, shared in (("carol", set()), ("bob", SHARED_WITH_MEMBERS)):
-        client = server.client(user)
-        own = own_ids(client, model)
-        # Members see each other's user ids, but cannot fetch each other as nodes.
-        private = [
-            each
-            for kind, each in hers.items()
-            if kind not in shared and not (shared and kind in ("User", "Share"))
-        ]
-        for name, field, operation in operations:
-            for path in id_paths(field.args):
-                readable = {"Share"} if shared and name in ("node", "share", "continueShare") else set()
-                for kind in set(types_taken(name, path[-1], hers)) - shared - readable:
-                    real = hers[kind]
-                    unknown = re.sub("[0-9a-f]{32}", "0" * 32, real)
-                    told, told_of_unknown = (
-                        answer(client, operation, values_for(field.args, own, path, each))
-                        for each in (real, unknown)
-                    )
-                    assert told == told_of_unknown, (user, name, path, kind)
-                    assert re.search(rf'"NOT_FOUND"|"{name}": null|_nodes": \[\]', told), (name, path, told)
-                    tried |= operation.selected
-        for name, field, operation in operations:
-            # With no id of hers at all, or with her project's if it is shared, nothing private may show.
-            if not any(id_paths(field.args)) or operation.text.startswith("query"):
-                ids = own | {
-                    "id": {"node": hers["Project"], "share": hers["Share"]}.get(name, own["conversationId"])
-                }
-                ids |= {"projectId": hers["Project"]} if shared else {}
-                told = answer(client, operation, values_for(field.args, ids))
-                assert '"errors"' not in told, (name, told[:500])
-                assert [each for each in private if each in told] == [], (user, name)
-                tried |= operation.selected
+    admin.finds_nothing_by_her_ids(set())
+    admin.is_shown_nothing_private(set(), is_admin=True)
+    stranger.is_shown_nothing_private(set())
+    member.finds_nothing_by_her_ids(SHARED_WITH_MEMBERS)
+    member.is_shown_nothing_private(SHARED_WITH_MEMBERS)
+    role = partial(ada.do, "setProjectRole", projectId=hers["Project"], userId=member.own["userId"])
+    role(role="VIEWER")
+    member.changes_nothing_of_her_project()
+    role(role="EDITOR")
 
     objects = [each for each in schema().type_map.values() if is_object_type(each) and each.name[:2] != "__"]
-    assert {(each.name, name) for each in objects for name in each.fields} - tried == set()
+    assert {
+        (each.name, name) for each in objects for name in each.fields
+    } - admin.tried - member.tried == set()
     assert readings() == before

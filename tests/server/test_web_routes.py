@@ -45,7 +45,9 @@ def test_each_page_may_load_only_what_the_server_itself_serves(server, build):
         assert response.headers["cache-control"] == "no-cache"
         assert policy["default-src"] == policy["frame-ancestors"] == policy["base-uri"] == ["'none'"]
         assert policy["script-src"] == policy["style-src"] == policy["connect-src"] == ["'self'"]
-        assert policy["img-src"] == ["'self'", "blob:", "https://chat.example/images/"]
+        assert policy["img-src"] == ["'self'", "blob:"] + [
+            f"https://chat.example/{each}/" for each in ("images", "files", "shares")
+        ]
 
 
 def test_assets_are_compressed_and_kept_for_good(server, build):

@@ -60,6 +60,10 @@ class Client:
         assert error["message"]
         return error["code"]
 
+    @property
+    def id(self):
+        return self.query("{ viewer { id } }")["viewer"]["id"]
+
     def socket(self, protocol="graphql-transport-ws", **options):
         self._sockets.append(Socket(self.url, protocol, **options))
         return self._sockets[-1].sign_in(self.token)

@@ -116,9 +116,9 @@ class ServerThread(Server):
             self._loop.call_soon_threadsafe(self._stopping.set)
             self._ended.result(WAIT_SECONDS)
 
-    def token(self, user):
+    def token(self, user, **options):
         """What `antiphon token create` does, without the second that a process takes to start."""
-        creating = self._engine.accounts.create_token(user)
+        creating = self._engine.accounts.create_token(user, **options)
         return asyncio.run_coroutine_threadsafe(creating, self._loop).result(WAIT_SECONDS)
 
     def run(self, query):

@@ -44,6 +44,9 @@ class Finished:
     """The model reached its limit on output."""
     was_prompt_cut: bool = False
     """The server dropped part of the prompt without saying so."""
+    cached_tokens: int = 0
+    """Of the input, those that were read from the provider's cache."""
+    cache_write_tokens: int = 0
 
 
 Step = Delta | PartEnded | Finished

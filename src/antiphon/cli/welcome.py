@@ -30,9 +30,9 @@ async def welcome(engine: Engine, *, is_demo: bool, has_own_login: bool = False)
     settings = engine.settings
     token = ""
     if is_demo:
-        token = await engine.accounts.create_token(DEMO_USER, label="demo")
+        token = await engine.accounts.create_token(DEMO_USER, label="demo", is_admin=True)
     elif not (settings.sso or has_own_login) and not await User.exists():
-        token = await engine.accounts.create_token(FIRST_USER, label="first start")
+        token = await engine.accounts.create_token(FIRST_USER, label="first start", is_admin=True)
     # A browser keeps a URL's fragment to itself, so the token reaches no server's or proxy's log.
     fragment = token and f"#token={token}"
     lines = [
@@ -50,7 +50,7 @@ async def welcome(engine: Engine, *, is_demo: bool, has_own_login: bool = False)
             f"Start a message with one of: {', '.join(SCENES)}.",
         ]
     elif token:
-        lines.append(f"That signs you in as `{FIRST_USER}`, and is shown only this once.")
+        lines.append(f"That signs you in as the administrator `{FIRST_USER}`, and is shown only this once.")
     lines.append("For a token, run `antiphon token create USER` with the same --data-dir or --database.")
     if engine.sandbox.shell_problem:
         lines.append(f"Agents have no shell. {engine.sandbox.shell_problem}")

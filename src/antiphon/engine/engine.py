@@ -5,6 +5,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import asynccontextmanager
 
 from antiphon.agent.model import Model
+from antiphon.engine.accounts.administration import Administration
+from antiphon.engine.accounts.budgets import Budgets
+from antiphon.engine.accounts.tokens import Tokens
 from antiphon.engine.accounts.users import Accounts
 from antiphon.engine.conversations.attachments import Attachments
 from antiphon.engine.conversations.building import Builder
@@ -29,12 +32,17 @@ from antiphon.engine.core.links import Links
 from antiphon.engine.core.store import Store
 from antiphon.engine.core.workers import Tasks, keep_doing, log_failure
 from antiphon.engine.housekeeping import Housekeeping
+from antiphon.engine.integrations.archive import Archives
 from antiphon.engine.integrations.automations.scheduler import Scheduler
 from antiphon.engine.integrations.automations.service import Automations
+from antiphon.engine.integrations.leaving import Leaving
+from antiphon.engine.integrations.push.devices import Devices
+from antiphon.engine.integrations.push.sending import Pusher
 from antiphon.engine.integrations.webhooks.deliveries import Deliveries
 from antiphon.engine.integrations.webhooks.sending import Sender
 from antiphon.engine.integrations.webhooks.service import Webhooks
 from antiphon.engine.projects.agents import Agents
+from antiphon.engine.projects.members import Members
 from antiphon.engine.projects.memories import Memories
 from antiphon.engine.projects.projects import Projects
 from antiphon.engine.projects.reports import Reports
@@ -82,6 +90,9 @@ class Engine:
         self.links = links
 
         self.accounts = Accounts(store)
+        self.tokens = Tokens(store)
+        self.administration = Administration(store)
+        self.budgets = Budgets(store)
         self.tracking = Tracking(store, choose_tracker)
         self.attachments = attachments = Attachments(store, self.tracking)
         self.drafts = Drafts(store, attachments)
@@ -96,12 +107,17 @@ class Engine:
         self.feeds = Feeds(store)
         self.search = Search(store)
         self.projects = Projects(store)
+        self.members = Members(store)
+        self.leaving = Leaving(store, attachments)
+        self.archives = Archives(store)
         self.memories = Memories(store)
         self.reports = Reports(store)
         self.reporting = Reporting(store, self.reports, sandbox.workspaces)
         sender = Sender(store.settings, resolver)
         self.webhooks = Webhooks(store, sender)
-        self._deliveries = Deliveries(store, sender)
+        self.devices = Devices(store, sender)
+        self.pusher = Pusher(store, sender)
+        self._deliveries = Deliveries(store, sender, self.pusher)
         self._scheduler = Scheduler(store, attachments, self.tracking)
         self.automations = Automations(store, attachments, self._scheduler)
 
@@ -139,6 +155,7 @@ class Engine:
         workers: Tasks[object] = Tasks(store)
         async with self.tracking.connected(), self.toolbox.connected():
             try:
+                store.tracing.start()
                 self._start_workers(workers)
                 self.runner.takes_turns = True
                 yield
@@ -152,6 +169,7 @@ class Engine:
                     await self.runner.hand_over()
                 except Exception as error:
                     log_failure(store, error, "Handing over turns")
+                await asyncio.to_thread(store.tracing.close)
 
     def _start_workers(self, workers: Tasks[object]) -> None:
         store, poll = self.store, self.settings.poll_seconds
@@ -173,5 +191,6 @@ class Engine:
         repeat(self.tracking.recording.mark_crashed_runs, self.settings.run_silence_seconds / 10)
         repeat(self._housekeeping.clear_deleted, chore, Signal.DELETIONS)
         repeat(self._housekeeping.prune, chore)
+        repeat(self.leaving.finish_deletions, chore)
         repeat(self.attachments.expire, chore)
         repeat(self._builder.discard_abandoned, chore)

@@ -12,7 +12,7 @@ from antiphon.engine.accounts.users import Accounts
 from antiphon.engine.conversations.files import Files
 from antiphon.engine.core.commit import Signal
 from antiphon.engine.core.store import Service, Store, background_command, command
-from antiphon.models.accounts import User
+from antiphon.models.accounts import AuditEntry, User
 from antiphon.models.automations import Firing, FiringStatus
 from antiphon.models.base import now
 from antiphon.models.conversations import Conversation
@@ -79,7 +79,7 @@ class Housekeeping(Service):
         for table in (Notification, Tombstone):
             while await self._prune_inboxes(table):
                 await asyncio.sleep(PAUSE_SECONDS)
-        await self._prune_firings()
+        await self._prune_logs()
 
     @background_command
     async def _prune_inboxes(self, table: type[Notification | Tombstone]) -> bool:
@@ -96,8 +96,11 @@ class Housekeeping(Service):
         return bool(old)
 
     @background_command
-    async def _prune_firings(self) -> None:
+    async def _prune_logs(self) -> None:
         async with self.store.transaction():
+            await AuditEntry.filter(
+                created_at__lt=now() - timedelta(days=self.settings.keep_audit_days)
+            ).delete()
             await (
                 Firing.filter(created_at__lt=now() - self._kept).exclude(status=FiringStatus.PENDING).delete()
             )

@@ -46,6 +46,7 @@ class Authenticator:
     def __init__(self, engine: Engine, authenticate: Authenticate | None = None) -> None:
         self._store = engine.store
         self._accounts = engine.accounts
+        self._tokens = engine.tokens
         self._provider = (
             IdentityProvider(engine.settings.sso, engine.accounts) if engine.settings.sso else None
         )
@@ -68,6 +69,10 @@ class Authenticator:
             caller.host_login = HostLogin(token)
         elif token and self._provider:
             caller.credential = await self._provider.identify(token)
+        if caller.credential and caller.credential.user.is_disabled:
+            caller.credential = None
+        if caller.credential:
+            self._tokens.note_use(caller.credential)
 
     async def _ask_host(self, connection: HTTPConnection, token: str | None) -> str | None:
         if self._authenticate is None:

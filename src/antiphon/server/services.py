@@ -58,11 +58,14 @@ class Services:
             f"{scheme}://{url.netloc}{quote(connection.scope.get('root_path', ''))}"
         )
 
-    async def user(self, request: Request) -> User:
+    async def user(self, request: Request, *, is_logging: bool = False) -> User:
+        """Only where `is_logging` is a token taken that is limited to one project."""
         credential = await self.authenticator.identify(request, request.headers.get("authorization"))
         if credential is None:
             raise unauthenticated()
         self.quotas.count_request(credential.user.id)
+        if not is_logging:
+            access.require_full_token(credential.user)
         return credential.user
 
     def is_signed(self, request: Request) -> bool:

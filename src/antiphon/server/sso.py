@@ -11,6 +11,8 @@ import jwt
 
 from antiphon.engine.accounts.users import Accounts, Credential
 from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.text import storable
+from antiphon.models.accounts import User
 from antiphon.settings.sso import SsoSettings
 
 log = logging.getLogger(__name__)
@@ -45,7 +47,20 @@ class IdentityProvider:
             self._log_refusal(self._reason(error, token))
             return None
         user = await self._accounts.signed_in(self._settings.issuer, claims["sub"], self._name(claims))
+        await self._adopt(user, claims)
         return Credential(user, None, datetime.fromtimestamp(min(float(claims["exp"]), LATEST_EXPIRY), UTC))
+
+    async def _adopt(self, user: User, claims: dict[str, Any]) -> None:
+        settings = self._settings
+        roles = _listed(claims, settings.admin_claim) if settings.admin_claim else []
+        is_admin = any(role is True or role == settings.admin_value for role in roles)
+        groups = sorted(
+            storable(group) for group in _listed(claims, settings.groups_claim) if isinstance(group, str)
+        )
+        issued_at = float(claims.get("iat") or user.claims_issued_at)
+        has_changed = (is_admin, groups) != (user.is_admin_by_claim, user.groups or [])
+        if has_changed and issued_at >= user.claims_issued_at:
+            await self._accounts.adopt_claims(user, issued_at, groups, is_admin=is_admin)
 
     async def _verified_claims(self, token: str) -> dict[str, Any]:
         key = await self._key(jwt.get_unverified_header(token).get("kid"))
@@ -119,8 +134,29 @@ class IdentityProvider:
     async def _fetch(self) -> None:
         try:
             async with httpx.AsyncClient(verify=self._tls, timeout=5, follow_redirects=True) as client:
-                response = (await client.get(str(self._settings.jwks_url))).raise_for_status()
+                url = self._settings.jwks_url or await self._discover_keys(client)
+                response = (await client.get(str(url))).raise_for_status()
             self._keys = jwt.PyJWKSet.from_dict(response.json()).keys
-        except (httpx.HTTPError, jwt.PyJWTError, ValueError, AttributeError) as error:
+        except (
+            httpx.HTTPError,
+            httpx.InvalidURL,
+            jwt.PyJWTError,
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+        ) as error:
             log.warning("Cannot get the identity provider's keys, so the last ones stay: %s", error)
         self._fetched_at = time.monotonic()
+
+    async def _discover_keys(self, client: httpx.AsyncClient) -> str:
+        response = await client.get(f"{self._settings.issuer.rstrip('/')}/.well-known/openid-configuration")
+        return str(response.raise_for_status().json()["jwks_uri"])
+
+
+def _listed(claims: dict[str, Any], name: str) -> list[Any]:
+    """A claim's values. Its whole name is tried first, since some providers name claims by URLs."""
+    value: Any = claims
+    for step in [name] if name in claims else name.split("."):
+        value = value.get(step) if isinstance(value, dict) else None
+    return value if isinstance(value, list) else [value]

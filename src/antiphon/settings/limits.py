@@ -51,7 +51,7 @@ class Limits(Section):
     report_bytes: PositiveInt = 10 * 1024 * 1024
     """The figures of one report together."""
     owned_objects: PositiveInt = 100
-    """Projects, agents, automations or webhooks of one user; members of one project."""
+    """Projects, agents, automations, webhooks, tokens or devices of one user; members of one project."""
     subscriptions_per_user: PositiveInt = 1_000
     """Open subscriptions, and unanswered operations on sockets, on each node."""
     requests_per_minute: PositiveInt = 30_000

@@ -8,6 +8,12 @@ DEMONSTRATION_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
 SMALL_ANALYST_MODEL = "local:HuggingFaceTB/SmolLM3-3B"
 
 
+class Price(Section):
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cached: NonNegativeFloat | None = None
+
+
 class ModelSettings(Section):
     name: str = DEMONSTRATION_MODEL
     """The model's name at `url`. Without `url`: `provider:name` or `local:repository`."""
@@ -21,6 +27,10 @@ class ModelSettings(Section):
     """If false, images are only named. Otherwise they are sent, and named in a request that is refused."""
     reasons: bool | None = None
     """Whether a message may set its reasoning effort. Left out, it may for a `url`, and for known models."""
+    price: Price | None = None
+    """Dollars for a million tokens, as in `{input = 3, output = 15, cached = 0.3}`. Left out, the price
+    list's,
+    if it has the model."""
     retries: NonNegativeInt = 3
     """How often a rate limit or a server error is retried."""
     retry_seconds: NonNegativeFloat = 1

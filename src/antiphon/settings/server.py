@@ -1,3 +1,4 @@
+import fnmatch
 import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -14,11 +15,13 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from antiphon.settings.access import AccessSettings
 from antiphon.settings.agents import ANALYST_PROMPT, AgentSettings, McpSettings
 from antiphon.settings.files import FileSettings
 from antiphon.settings.images import ImageSettings
 from antiphon.settings.limits import Limits
 from antiphon.settings.model import ModelSettings
+from antiphon.settings.push import PushSettings
 from antiphon.settings.sandbox import SandboxSettings
 from antiphon.settings.sso import SsoSettings
 from antiphon.settings.trackers import TrackerSettings
@@ -86,6 +89,8 @@ class Settings(BaseSettings):
     """How long a wandb script may stay silent before its run is shown as crashed."""
     keep_events_days: PositiveFloat = 30
     """How long notifications, deletions, firings and deliveries are kept."""
+    keep_audit_days: PositiveFloat = 400
+    """How long the audit log's entries are kept."""
     metrics_token: SecretStr | None = None
     """The bearer token for `/metrics`, which is off without one."""
     log_format: Literal["text", "json"] = "text"
@@ -93,6 +98,8 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least severe level that is logged."""
 
+    access: AccessSettings = AccessSettings()
+    push: PushSettings = PushSettings()
     images: ImageSettings = ImageSettings()
     files: FileSettings = FileSettings()
     limits: Limits = Limits()
@@ -172,4 +179,14 @@ class Settings(BaseSettings):
         for key in (key for agent in self.agents.values() for key in agent.mcp):
             if key not in self.mcp:
                 raise ValueError(f"there is no [mcp.{key}]")
+        access = self.access
+        for allowance in (access.everyone, *access.groups.values(), *access.users.values()):
+            for table, known, named in (
+                ("models", models, allowance.models),
+                ("mcp", self.mcp, allowance.mcp),
+            ):
+                if unknown := [
+                    each for each in named or () if not fnmatch.filter(known, each) and each != "*"
+                ]:
+                    raise ValueError(f"[access] names `{unknown[0]}`, but there is no such [{table}] table")
         return self

@@ -3,8 +3,19 @@
 import sys
 
 from antiphon.cli.demo import mcp_server
-from tests.production.formats.readings import EXTRAS, LISTS, REPORTS, SEARCH, SHARES, TRACKED, WEBHOOKS
+from tests.integrations.browser_keys import Browser
+from tests.production.formats.readings import (
+    ACCOUNT,
+    EXTRAS,
+    LISTS,
+    REPORTS,
+    SEARCH,
+    SHARES,
+    TRACKED,
+    WEBHOOKS,
+)
 from tests.support import documents
+from tests.support.storage import sql
 from tests.support.waiting import eventually
 from tests.support.wandb_wire import history, start_run
 from tests.trackers.lab import upload, upload_file
@@ -28,6 +39,7 @@ def settings_for(model, refusing_port):
         "models": {"default": {"name": "scripted", "url": model.url, "retries": 0}},
         "sandbox": {"hosts": {"hooks.test": f"127.0.0.1:{refusing_port}"}},
         "webhook": {"retry_seconds": []},
+        "push": {"delay_seconds": 0},
         "mcp": {"demo": {"command": [sys.executable, mcp_server.__file__], "needs_approval": ["*"]}},
         "agents": {"default": {"name": "Assistant", "mcp": ["demo"]}},
     }
@@ -38,6 +50,12 @@ def fill(server, model):
     ada, bob = server.client("ada"), server.client("bob")
     project = ada.do("createProject", name="Vision", context="We train on café photos.")["project"]["id"]
     ada.do("addProjectMember", projectId=project, userName="bob")
+    server.client("dora")
+    ada.do("inviteProjectMember", projectId=project, userName="dora", role="VIEWER")
+    ada.do("createToken", name="Cluster", projectId=project)
+    ada.do("registerDevice", name="Laptop", webPush=Browser("http://hooks.test/push").subscription)
+    admin = server.client(token=server.command("token", "create", "root", "--admin").stdout.strip())
+    admin.do("setBudget", scope="USER", userId=ada.id, period="MONTH", maxCost=50)
     ada.do("createWebhook", url="http://hooks.test/antiphon")
     for scope in (None, project):
         ada.do("createMemory", projectId=scope, name="units", description="Which", text="Metric 🙂")
@@ -60,6 +78,7 @@ def fill(server, model):
     ada.do("deleteConversation", conversationId=ada.do("createConversation")["conversation"]["id"])
     _automate(ada, model, project)
     eventually(lambda: "PENDING" not in str(ada.query(WEBHOOKS)))
+    eventually(lambda: not sql(server.settings, "SELECT 1 FROM delivery WHERE status = 'pending'"))
     eventually(lambda: "GENERATING" not in str(ada.query(documents.INBOX)))
 
     running = bob.start("Count")
@@ -72,6 +91,7 @@ def fill(server, model):
         (documents.INBOX, {}),
         (WEBHOOKS, {}),
         (SHARES, {}),
+        (ACCOUNT, {}),
         *((query, {"project": project}) for query in (LISTS, TRACKED, REPORTS)),
         *((query, {"id": chat.id}) for query in (documents.SNAPSHOT, EXTRAS) for chat in chats),
         *((SEARCH, {"query": words}) for words in ("cafe", "東京", "plott")),
@@ -84,7 +104,7 @@ def fill(server, model):
         f"/files/{rich.id}/notes.txt",
     ]
     return {
-        "tokens": {"ada": ada.token, "bob": bob.token},
+        "tokens": {"root": admin.token, "ada": ada.token, "bob": bob.token},
         "project": project,
         "chats": {"rich": rich.id, "running": running.id, "waiting": waiting.id},
         "downloads": {path: ada.http.get(path).raise_for_status().content.hex() for path in downloads},

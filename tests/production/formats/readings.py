@@ -57,3 +57,10 @@ SEARCH = """query ($query: String!) {
 SHARES = """{ shares { nodes {
     id title audience capturedAt items { nodes { __typename position ... on AgentMessage { text } } }
 } } }"""
+ACCOUNT = """{
+    viewer {
+        isAdmin tokens { nodes { id name projectId } } devices { nodes { id name kind } }
+        budgets { scope period maxCost }
+    }
+    projects { nodes { members { name role } invitations { id userName role } } }
+}"""

@@ -72,7 +72,14 @@ class StepReader:
             for call in response.tool_calls
         )
         usage = response.usage
-        yield Finished(requests, usage.input_tokens, usage.output_tokens, response.finish_reason == "length")
+        yield Finished(
+            requests,
+            usage.input_tokens,
+            usage.output_tokens,
+            response.finish_reason == "length",
+            cached_tokens=usage.cache_read_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+        )
 
     def _start(self, index: int, is_reasoning: bool, reasoning_id: str | None = None) -> Iterator[Step]:
         yield from self._end_part()

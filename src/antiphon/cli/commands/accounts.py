@@ -24,6 +24,7 @@ def create_token(
     days: Annotated[
         float | None, typer.Option(min=0, max=36_500, help="How long it lasts. Left out, for good.")
     ] = None,
+    admin: Annotated[bool, typer.Option("--admin", help="Also make the user an administrator.")] = False,
     data_dir: DataDir = None,
     database: Database = None,
     config: Config = None,
@@ -34,7 +35,7 @@ def create_token(
     expires_at = None if days is None else datetime.now(UTC) + timedelta(days=days)
 
     async def create(store: "Store") -> str:
-        return await Accounts(store).create_token(user, label=label, expires_at=expires_at)
+        return await Accounts(store).create_token(user, label=label, expires_at=expires_at, is_admin=admin)
 
     typer.echo(with_store(create, config, data_dir, database, may_create=True))
 
@@ -107,12 +108,22 @@ def delete_user(
     database: Database = None,
     config: Config = None,
 ) -> None:
-    """Delete a user with all that is theirs. A shared project passes to its earliest other member."""
-    from antiphon.engine.accounts.users import Accounts
+    """Delete a user with all that is theirs. A shared project passes to its earliest other editor."""
+    from antiphon.engine.conversations.attachments import Attachments
+    from antiphon.engine.core.refusal import not_found
+    from antiphon.engine.core.text import valid_name
+    from antiphon.engine.integrations.leaving import Leaving
+    from antiphon.engine.projects.tracking.service import Tracking
+    from antiphon.models.accounts import User
+
+    async def delete(store: "Store") -> None:
+        if (found := await User.get_or_none(name=valid_name(user, "user"))) is None:
+            raise not_found("user")
+        await Leaving(store, Attachments(store, Tracking(store))).delete(None, found.id)
 
     if not yes:
         typer.confirm(f"Delete {user} and all of their conversations, for good?", abort=True)
-    with_store(lambda store: Accounts(store).delete_user(user), config, data_dir, database)
+    with_store(delete, config, data_dir, database)
     typer.echo("Deleted.")
 
 

@@ -13,10 +13,11 @@ from tortoise import Model
 from tortoise.expressions import Q, Subquery
 from tortoise.queryset import QuerySet
 
+from antiphon.engine.accounts.allowances import allowed_for
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import locked
 from antiphon.engine.storage.finding import find, find_all
-from antiphon.models.accounts import User
+from antiphon.models.accounts import Token, User
 from antiphon.models.agents import Agent
 from antiphon.models.attachments import Attachment, Image
 from antiphon.models.automations import Automation, Firing
@@ -25,11 +26,11 @@ from antiphon.models.files import File
 from antiphon.models.inbox import Tombstone
 from antiphon.models.memories import Memory
 from antiphon.models.network import ConnectionRecord, Grant
-from antiphon.models.projects import Membership, Project
+from antiphon.models.projects import Invitation, Membership, Project, Role
 from antiphon.models.reports import Figure, Report
 from antiphon.models.shares import Share, ShareAudience
 from antiphon.models.transcript import Item, Turn
-from antiphon.models.webhooks import Delivery, Webhook
+from antiphon.models.webhooks import Delivery, Device, Webhook
 from antiphon.settings.server import Settings
 
 M = TypeVar("M", bound=Model)
@@ -44,8 +45,11 @@ def _joined(user_id: UUID) -> Subquery:
 
 _WHO_SEES: dict[type[Model], Callable[[UUID], Q]] = {
     **dict.fromkeys(
-        [Conversation, Tombstone, Image, File, Automation, Webhook, Share], lambda user: Q(owner_id=user)
+        [Conversation, Tombstone, Image, File, Automation, Webhook, Share, Device],
+        lambda user: Q(owner_id=user),
     ),
+    Token: lambda user: Q(user_id=user),
+    Invitation: lambda user: Q(user_id=user) | Q(project__owner_id=user),
     # Sharing a project shares none of its members' conversations.
     **dict.fromkeys(
         [Turn, Item, QueuedMessage, Attachment, Grant, ConnectionRecord],
@@ -97,10 +101,40 @@ async def lock_user(user_id: UUID) -> None:
 
 async def joined_project(user: User, project_id: UUID, *, lock: bool = False) -> Project:
     """With `lock`, the user stays a member until the transaction ends."""
+    if user.only_project_id not in (None, project_id):
+        raise not_found("project", "projectId")
     if lock:
         # A statement of its own: one that waited for the lock would not see that the user was just removed.
         await locked(Project.filter(id=project_id)).only("id")
     return await require(Project, user.id, project_id, "projectId")
+
+
+async def editable_project(user: User, project_id: UUID, *, lock: bool = False) -> Project:
+    project = await joined_project(user, project_id, lock=lock)
+    await require_editor(user.id, project_id)
+    return project
+
+
+async def require_editor(user_id: UUID, project_id: UUID | None) -> None:
+    """A viewer reads all of a project, and has conversations in it, but changes nothing of it."""
+    if project_id and not await find(Membership, project_id=project_id, user_id=user_id, role=Role.EDITOR):
+        raise Refusal(
+            Code.FORBIDDEN, "You are a viewer of this project. Ask its owner to make you an editor."
+        )
+
+
+async def require_admin(user: User) -> None:
+    """As the database has it now, since a socket's user was read when it opened.
+
+    Administering gives no sight of anyone's conversations or projects.
+    """
+    if not ((current := await find(User, id=user.id)) and current.administers):
+        raise Refusal(Code.FORBIDDEN, "Only an administrator can do that.")
+
+
+def require_full_token(user: User) -> None:
+    if user.only_project_id:
+        raise Refusal(Code.FORBIDDEN, "This token can only log into one project.")
 
 
 async def members_of(project_id: UUID) -> set[UUID]:
@@ -148,7 +182,8 @@ def may_use_model(settings: Settings, agent: Agent, model: str, *, is_chosen: bo
 
 async def models_for(settings: Settings, user_id: UUID) -> list[str]:
     """Those that the user may choose, for a message or for an agent of their own."""
-    return settings.user_models
+    allowed = await allowed_for(settings.access, user_id)
+    return [key for key in settings.user_models if allowed.admits("models", key)]
 
 
 async def readable_share(settings: Settings, user_id: UUID, share_id: UUID) -> Share | None:

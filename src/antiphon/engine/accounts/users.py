@@ -7,14 +7,12 @@ from uuid import UUID
 
 from tortoise.exceptions import IntegrityError
 
-from antiphon.engine.core.change import Change, finish_all
+from antiphon.engine.accounts.audit import audit
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import Service, command, locked
 from antiphon.engine.core.text import NAME_CHARACTERS, excerpt, storable, valid_name
-from antiphon.models.accounts import ServerSecret, Token, User
+from antiphon.models.accounts import AuditAction, ServerSecret, Token, User
 from antiphon.models.base import now
-from antiphon.models.conversations import Conversation
-from antiphon.models.projects import Membership, Project
 
 TOKEN_PREFIX = "ant_"
 
@@ -24,6 +22,7 @@ class Credential(NamedTuple):
     token_id: UUID | None
     """None for an identity provider's token."""
     expires_at: datetime | None
+    last_used_at: datetime | None = None
 
 
 def digest(secret: str) -> str:
@@ -31,19 +30,41 @@ def digest(secret: str) -> str:
     return hashlib.sha256(storable(secret).encode()).hexdigest()
 
 
+async def issue_token(
+    actor: User | None, user: User, label: str, expires_at: datetime | None, project_id: UUID | None = None
+) -> tuple[Token, str]:
+    """Inside a transaction. The secret itself is not kept."""
+    secret = TOKEN_PREFIX + secrets.token_hex(32)  # wandb refuses most keys that hold a dash.
+    token = await Token.create(
+        user_id=user.id, digest=digest(secret), label=label, expires_at=expires_at, project_id=project_id
+    )
+    await audit(AuditAction.TOKEN_CREATED, actor, user, label)
+    return token, secret
+
+
+async def _existing_or_new(name: str) -> User:
+    new = User(name=name)
+    await User.bulk_create([new], ignore_conflicts=True)
+    user = await User.get(name=name)
+    if user.id == new.id:
+        await audit(AuditAction.USER_CREATED, None, user)
+    return user
+
+
 class Accounts(Service):
     async def authenticate(self, secret: str) -> Credential | None:
         token = await Token.filter(digest=digest(secret)).select_related("user").first()
         if token is None or (token.expires_at and token.expires_at <= now()):
             return None
-        return Credential(token.user, token.id, token.expires_at)
+        token.user.only_project_id = token.project_id
+        return Credential(token.user, token.id, token.expires_at, token.last_used_at)
 
     async def lapsed(self, credentials: Collection[Credential]) -> list[Credential]:
-        """Those that have expired, were revoked, or whose user was deleted."""
+        """Those that have expired, were revoked, or whose user was disabled or deleted."""
         token_ids = {credential.token_id for credential in credentials if credential.token_id}
-        user_ids = {credential.user.id for credential in credentials if not credential.token_id}
+        user_ids = {credential.user.id for credential in credentials}
         alive: set[object] = set()
-        for table, ids in ((Token, list(token_ids)), (User, list(user_ids))):
+        for table, ids in ((Token.all(), list(token_ids)), (User.filter(is_disabled=False), list(user_ids))):
             for start in range(0, len(ids), 5_000):
                 alive.update(
                     await table.filter(id__in=ids[start : start + 5_000]).values_list("id", flat=True)
@@ -52,30 +73,30 @@ class Accounts(Service):
         return [
             credential
             for credential in credentials
-            if (credential.token_id or credential.user.id) not in alive
+            if not alive.issuperset([credential.token_id or credential.user.id, credential.user.id])
             or (credential.expires_at and credential.expires_at <= moment)
         ]
 
     @command
     async def create_token(
-        self, user_name: str, *, label: str = "", expires_at: datetime | None = None
+        self, user_name: str, *, label: str = "", expires_at: datetime | None = None, is_admin: bool = False
     ) -> str:
-        """Makes the user if new. The token itself is not kept."""
+        """For the operator. It makes the user if new, and with `is_admin` an administrator."""
         name = valid_name(user_name, "user")
-        secret = TOKEN_PREFIX + secrets.token_hex(32)  # wandb refuses most keys that hold a dash.
         async with self.store.transaction():
-            await User.bulk_create([User(name=name)], ignore_conflicts=True)
-            user = await User.get(name=name)
-            await Token.create(
-                user_id=user.id, digest=digest(secret), label=storable(label), expires_at=expires_at
-            )
-        return secret
+            user = await _existing_or_new(name)
+            if is_admin and not user.is_admin:
+                await User.filter(id=user.id).update(is_admin=True)
+                await audit(AuditAction.ADMIN_GRANTED, None, user)
+            return (await issue_token(None, user, storable(label), expires_at))[1]
 
     @command
     async def revoke_token(self, token_id: UUID) -> None:
         async with self.store.transaction():
-            if not await Token.filter(id=token_id).delete():
+            if (token := await Token.get_or_none(id=token_id).select_related("user")) is None:
                 raise not_found("token")
+            await token.delete()
+            await audit(AuditAction.TOKEN_REVOKED, None, token.user, token.label)
 
     async def named(self, name: str) -> User:
         """The user whom a host app vouches for, made if new."""
@@ -87,8 +108,7 @@ class Accounts(Service):
     @command
     async def _add(self, name: str) -> User:
         async with self.store.transaction():
-            await User.bulk_create([User(name=name)], ignore_conflicts=True)
-            return await User.get(name=name)
+            return await _existing_or_new(name)
 
     async def signed_in(self, issuer: str, subject: str, name: str) -> User:
         """The user that an identity provider vouches for. They never take over another of the same name."""
@@ -102,30 +122,27 @@ class Accounts(Service):
         for candidate in (name, f"{name}-{subject[:8]}"):
             try:
                 async with self.store.transaction():
-                    return await User.create(name=candidate, subject=subject)
-            except IntegrityError:
-                if user := await User.get_or_none(subject=subject):
+                    user = await User.create(name=candidate, subject=subject)
+                    await audit(AuditAction.USER_CREATED, None, user, "At their first sign-in")
                     return user
+            except IntegrityError:
+                if twin := await User.get_or_none(subject=subject):
+                    return twin
         raise AssertionError("a name with the subject's digest is free")
 
     @command
-    async def delete_user(self, user_name: str) -> None:
-        """With all that is theirs. A project that has other members passes to the earliest of them."""
-        async with self.store.transaction() as commit:
-            user = await User.get_or_none(name=valid_name(user_name, "user"))
-            if user is None:
-                raise not_found("user")
-            for project in await locked(Project.filter(owner_id=user.id)):
-                others = Membership.filter(project_id=project.id).exclude(user_id=user.id)
-                if heir := await others.order_by("id").first():
-                    await Project.filter(id=project.id).update(owner_id=heir.user_id)
-            changes = [
-                Change(self.store, commit, row) for row in await locked(Conversation.filter(owner_id=user.id))
-            ]
-            for change in changes:
-                await change.delete()
-            await finish_all(changes)
-            await user.delete()
+    async def adopt_claims(self, user: User, issued_at: float, groups: list[str], *, is_admin: bool) -> None:
+        """What the identity provider's latest token says of them."""
+        claims = {"is_admin_by_claim": is_admin, "groups": groups, "claims_issued_at": issued_at}
+        async with self.store.transaction():
+            current = await locked(User.filter(id=user.id, claims_issued_at__lte=issued_at)).first()
+            if current is None:
+                return
+            if current.is_admin_by_claim != is_admin:
+                action = AuditAction.ADMIN_GRANTED if is_admin else AuditAction.ADMIN_REVOKED
+                await audit(action, None, user, "By the identity provider's claim")
+            await User.filter(id=user.id).update(**claims)
+        user.update_from_dict(claims)
 
     @command
     async def server_secret(self, name: str) -> bytes:

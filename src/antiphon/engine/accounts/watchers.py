@@ -12,9 +12,9 @@ from antiphon.models.memories import Memory
 from antiphon.models.projects import Project
 from antiphon.models.reports import Report
 from antiphon.models.shares import Share
-from antiphon.models.webhooks import Webhook
+from antiphon.models.webhooks import Device, Webhook
 
-Watched = Project | Agent | Memory | Report | Automation | Webhook | Share
+Watched = Project | Agent | Memory | Report | Automation | Webhook | Share | Device
 
 
 async def tell_watchers(row: Watched) -> None:

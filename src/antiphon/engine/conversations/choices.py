@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from antiphon.agent.model import Model
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.allowances import allowed_for
 from antiphon.engine.conversations.client_tools import Declared, checked_tools
 from antiphon.engine.conversations.options import MessageOptions
 from antiphon.engine.core.refusal import Code, Refusal
@@ -21,18 +22,23 @@ class Choices(Service):
         self._tool_names = tool_names
 
     async def check_model(self, user: User, conversation: Conversation, options: MessageOptions) -> None:
-        offered = await access.models_for(self.settings, user.id) if options.model is not None else []
+        is_limited = self.settings.access.limits_anyone
+        if not (is_limited or options.model is not None or options.reasoning_effort):
+            return
+        offered = await access.models_for(self.settings, user.id)
+        key = (await Agent.get(id=conversation.agent_id)).model if options.model is None else options.model
+        allowed = await allowed_for(self.settings.access, user.id)
+        if not allowed.admits("models", key) and options.model is None:
+            message = f"You may not use this agent's model. You may use: {', '.join(offered) or 'none'}."
+            raise Refusal(Code.FORBIDDEN, message, "model")
         if options.model is not None and options.model not in offered:
             message = (
                 f"Choose one of these models: {', '.join(offered)}." if offered else "No model can be chosen."
             )
             raise Refusal(Code.INVALID, message, "model")
-        if options.reasoning_effort not in (None, ReasoningEffort.NONE):
-            key = options.model or (await Agent.get(id=conversation.agent_id)).model
-            if key in self._models and self._models[key].reasons is False:
-                raise Refusal(
-                    Code.INVALID, f"The model `{key}` takes no reasoning effort.", "reasoningEffort"
-                )
+        wants_effort = options.reasoning_effort not in (None, ReasoningEffort.NONE)
+        if wants_effort and key in self._models and self._models[key].reasons is False:
+            raise Refusal(Code.INVALID, f"The model `{key}` takes no reasoning effort.", "reasoningEffort")
 
     async def client_tools(self, declared: Sequence[Declared], field: str) -> list[Declared]:
         return await checked_tools(declared, self.settings, self._tool_names, field)

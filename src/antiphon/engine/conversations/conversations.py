@@ -3,18 +3,17 @@ from uuid import UUID
 from antiphon.engine.accounts import access
 from antiphon.engine.conversations.attachments import Attachments
 from antiphon.engine.conversations.choices import Choices
+from antiphon.engine.conversations.deleting import delete_conversation
 from antiphon.engine.conversations.destination import UNTITLED, Destination
 from antiphon.engine.conversations.history import conversation_from
 from antiphon.engine.conversations.locking import changing, refusing_with
 from antiphon.engine.conversations.receipts import ClientKey
 from antiphon.engine.conversations.setup import Setup
 from antiphon.engine.conversations.titles import set_title
-from antiphon.engine.core.announcements import DeletingConversation
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.refusal import not_found
 from antiphon.engine.core.store import Service, Store, command
 from antiphon.engine.core.text import NAME_CHARACTERS, bounded
-from antiphon.engine.storage.search_index import ENTRIES_REMOVED_AT_ONCE
 from antiphon.models.accounts import User
 from antiphon.models.conversations import Conversation, TitleSource
 
@@ -95,14 +94,4 @@ class Conversations(Service):
 
     @command
     async def delete(self, user: User, conversation_id: UUID) -> None:
-        """Its turn ends with it. Its workspace goes just after the commit."""
-        conversation = await access.find_visible(Conversation, user.id, conversation_id)
-        # Most of the work for a long one is in the search index. That goes first, in parts.
-        is_long = conversation is not None and conversation.item_count > ENTRIES_REMOVED_AT_ONCE
-        while is_long:
-            async with changing(self.store, user, conversation_id) as change:
-                is_long = await change.index.remove_some(conversation_id)
-        async with changing(self.store, user, conversation_id) as change:
-            await self.store.announcer.announce(DeletingConversation(change.conversation))
-            await self._attachments.release(change)
-            await change.delete()
+        await delete_conversation(self.store, self._attachments, user, conversation_id)

@@ -8,10 +8,11 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from antiphon.engine.conversations.lines import predecessors
 from antiphon.engine.core import payloads
 from antiphon.engine.core.ids import public_id
 from antiphon.engine.core.payloads import Payload, attachment_ids_of, payload_of
-from antiphon.engine.core.positions import rows_at, selected_line
+from antiphon.engine.core.positions import Positions, rows_at, selected_line
 from antiphon.engine.core.transcript import open_texts
 from antiphon.models.agents import Agent
 from antiphon.models.attachments import Attachment
@@ -25,30 +26,41 @@ _ITEMS_AT_A_TIME = 25
 async def export_markdown(conversation: Conversation) -> AsyncIterator[str]:
     """The agent's replies are Markdown already. All other text is escaped or fenced, and none is HTML."""
     yield f"# {_escaped(conversation.title)}"
-    async for items in _items_of(conversation):
+    async for items in _items_of(conversation, selected_line(conversation)):
         yield await asyncio.to_thread(_as_markdown, items)
     yield "\n"
 
 
-async def export_json(conversation: Conversation) -> AsyncIterator[str]:
+async def export_json(conversation: Conversation, *, all_versions: bool = False) -> AsyncIterator[str]:
     agent = await Agent.get(id=conversation.agent_id)
-    line = selected_line(conversation)
-    turns = await rows_at(Turn.filter(conversation_id=conversation.id).only("id", "status", "error"), line)
+    line = Positions([(0, conversation.item_count)]) if all_versions else selected_line(conversation)
+    columns = "id", "status", "error", "position", "first_version", "hidden_line"
+    turns = await rows_at(Turn.filter(conversation_id=conversation.id).only(*columns), line)
+    follows = predecessors(conversation, turns) if all_versions else {}
+
+    def described(turn: Turn) -> dict[str, Any]:
+        facts: dict[str, Any] = {
+            "id": public_id("turn", turn.id),
+            "status": turn.status.name,
+            "error": turn.error,
+        }
+        if all_versions:
+            before = follows[turn.id]
+            facts |= {"follows": before and public_id("turn", before), "isSelected": turn.hidden_line is None}
+        return facts
+
     head = {
         "id": public_id("conv", conversation.id),
         "title": conversation.title,
         "agent": agent.name,
         "createdAt": conversation.created_at.isoformat(),
         **({"metadata": conversation.metadata} if conversation.metadata else {}),
-        "turns": [
-            {"id": public_id("turn", turn.id), "status": turn.status.name, "error": turn.error}
-            for turn in turns
-        ],
+        "turns": [*map(described, turns)],
     }
     # The object is left open, so that the items can follow a few at a time.
     yield (await asyncio.to_thread(_as_json, head)).removesuffix("\n}") + ',\n  "items": ['
     gap = ""
-    async for items in _items_of(conversation):
+    async for items in _items_of(conversation, line):
         for item in items:
             yield f"{gap}\n{_as_json(item)}".replace("\n", "\n    ")
             gap = ","
@@ -70,9 +82,8 @@ def export_name(conversation: Conversation, extension: str) -> str:
     return f"{stem}.{extension}"
 
 
-async def _items_of(conversation: Conversation) -> AsyncIterator[list[dict[str, Any]]]:
+async def _items_of(conversation: Conversation, line: Positions) -> AsyncIterator[list[dict[str, Any]]]:
     attachments = {str(row.id): row for row in await Attachment.filter(conversation_id=conversation.id)}
-    line = selected_line(conversation)
     for start in range(0, len(line), _ITEMS_AT_A_TIME):
         some = line.part(range(start, start + _ITEMS_AT_A_TIME))
         items = await rows_at(Item.filter(conversation_id=conversation.id), some)

@@ -13,7 +13,7 @@ from antiphon.engine.accounts import access
 from antiphon.engine.core.commit import Signal
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import Service, background_command, command
-from antiphon.engine.core.text import storable
+from antiphon.engine.core.text import in_units, storable
 from antiphon.engine.projects.tracking.attaching import new_attachment
 from antiphon.engine.storage.database import StorageError
 from antiphon.models.attachments import Attachment, AttachmentKind
@@ -113,11 +113,11 @@ class Files(Service):
     async def check_fits(self, owner_id: UUID, more: int, *, received: int = 0) -> None:
         settings = self.settings.files
         if received + more > settings.max_bytes:
-            raise Refusal(Code.LIMIT_REACHED, f"A file may have at most {settings.max_bytes:,} bytes.")
+            raise Refusal(Code.LIMIT_REACHED, f"A file may have at most {in_units(settings.max_bytes)}.")
         if await self.bytes_used(owner_id) + more > settings.quota_bytes:
             raise Refusal(
                 Code.LIMIT_REACHED,
-                f"Your files may take {settings.quota_bytes:,} bytes in all, and this one does not fit. "
+                f"Your files may take {in_units(settings.quota_bytes)} in all, and this one does not fit. "
                 "Delete a conversation that has files.",
             )
 

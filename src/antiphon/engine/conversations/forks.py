@@ -56,7 +56,7 @@ class Forks(Service):
                             turn.update_from_dict({name: getattr(last_turn, name) for name in _ENDING})
                     return await attachments_of(items)
 
-                async with self._builder.unlisted(user.id, source.agent_id) as copy:
+                async with self._builder.unlisted(user.id, source.agent_id, is_fork=True) as copy:
                     await copy_items(self._builder, source.id, positions, copy, adapt)
                     return await self._list(user, copy, source.id, key)
 

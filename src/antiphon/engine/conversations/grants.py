@@ -1,12 +1,13 @@
 from collections.abc import Sequence
 from uuid import UUID
 
+from antiphon.engine.accounts.audit import audit
 from antiphon.engine.conversations import status
 from antiphon.engine.conversations.locking import changing
 from antiphon.engine.core.payloads import NoticeData
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service, command
-from antiphon.models.accounts import User
+from antiphon.models.accounts import AuditAction, User
 from antiphon.models.base import now
 from antiphon.models.conversations import Conversation
 from antiphon.models.network import Grant
@@ -51,5 +52,6 @@ class Grants(Service):
                     in_turn=False,
                     text=f"Network access was revoked for: {', '.join(revoked)}",
                 )
+                await audit(AuditAction.NETWORK_REVOKED, user, user, ", ".join(revoked))
                 change.touch()
         return change.conversation

@@ -9,7 +9,7 @@ from antiphon.agent.pictures import BadPicture, PictureTooLarge, PreparedPicture
 from antiphon.engine.accounts import access
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import Service, Store, command
-from antiphon.engine.core.text import NAME_CHARACTERS, excerpt, storable
+from antiphon.engine.core.text import NAME_CHARACTERS, excerpt, in_units, storable
 from antiphon.engine.projects.tracking.attaching import new_attachment
 from antiphon.models.accounts import User
 from antiphon.models.attachments import Attachment, AttachmentKind, Image
@@ -36,7 +36,7 @@ class Images(Service):
     async def prepare(self, content: bytes) -> PreparedPicture:
         settings = self.settings.images
         if len(content) > settings.max_bytes:
-            raise Refusal(Code.LIMIT_REACHED, f"The image has more than {settings.max_bytes:,} bytes.")
+            raise Refusal(Code.LIMIT_REACHED, f"The image has more than {in_units(settings.max_bytes)}.")
         prepare = partial(
             prepare_picture, content, max_pixels=settings.max_pixels, max_side=settings.max_side
         )

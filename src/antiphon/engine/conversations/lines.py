@@ -3,10 +3,13 @@
 Of a turn's versions, all but one have a `hidden_line`. Every hidden item lies in exactly one of those.
 """
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from uuid import UUID
 
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.positions import Positions, hidden_positions, selected_line
+from antiphon.models.conversations import Conversation
 from antiphon.models.transcript import Item, ItemKind, Turn
 
 
@@ -59,3 +62,19 @@ async def _set_hidden(change: Change, hidden: Positions) -> None:
     summaries = Item.filter(conversation_id=change.conversation.id, kind=ItemKind.SUMMARY)
     found = await summaries.order_by("-position").values_list("id", "position")
     change.set(summary_id=next((each for each, position in found if position not in hidden), None))
+
+
+def predecessors(conversation: Conversation, turns: Sequence[Turn]) -> dict[UUID, UUID | None]:
+    """For each of a conversation's turns, given in order, the one that it follows on its own line."""
+    hidden = [Positions(turn.hidden_line["positions"]) for turn in turns if turn.hidden_line]
+    positions = [turn.position for turn in turns]
+    before: dict[UUID, UUID | None] = {}
+    for line in (selected_line(conversation), *hidden):
+        on_it = [
+            turn.id
+            for span in line.ranges
+            for turn in turns[bisect_left(positions, span.start) : bisect_left(positions, span.stop)]
+        ]
+        before |= dict(zip(on_it, [None, *on_it], strict=False))
+    selected = {turn.first_version: turn.id for turn in turns if turn.hidden_line is None}
+    return {turn.id: before[selected[turn.first_version] if turn.hidden_line else turn.id] for turn in turns}

@@ -15,7 +15,7 @@ from antiphon.engine.core.payloads import ChartData, FileData
 from antiphon.engine.core.positions import hidden_positions
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service, Store, command
-from antiphon.engine.core.text import bounded
+from antiphon.engine.core.text import bounded, in_units
 from antiphon.engine.projects.report_page import image_sources
 from antiphon.engine.projects.reports import Reports
 from antiphon.models.accounts import User
@@ -56,7 +56,7 @@ class Reporting(Service):
         conversation = await access.require(Conversation, user.id, turn.conversation_id, "turnId")
         if (project_id := project_id or conversation.project_id) is None:
             raise Refusal(Code.INVALID, "The conversation is in no project. Name one.", "projectId")
-        await access.joined_project(user, project_id)
+        await access.editable_project(user, project_id)
         if turn.is_active:
             raise Refusal(Code.CONVERSATION_BUSY, "This reply is not finished yet.", "turnId")
         items = await Item.filter(turn_id=turn.id, kind__in=[ItemKind.AGENT_MESSAGE, *_SHOWN]).order_by(
@@ -84,7 +84,7 @@ class Reporting(Service):
     @command
     async def _save(self, user: User, project_id: UUID, title: str, draft: Draft) -> Report:
         async with self.store.transaction():
-            await access.joined_project(user, project_id, lock=True)
+            await access.editable_project(user, project_id, lock=True)
             return await self.reports.add(user, project_id, title, draft.text, draft.figures)
 
     async def _named_in(self, text: str) -> set[str]:
@@ -108,7 +108,7 @@ class Reporting(Service):
             if content is None:
                 missing.append(source)
             elif (room := room - len(content)) < 0:
-                message = f"A report's figures may take {self.limits.report_bytes:,} bytes together."
+                message = f"A report's figures may take {in_units(self.limits.report_bytes)} together."
                 raise Refusal(Code.LIMIT_REACHED, message)
             else:
                 figures.append(Figure(source=source, media_type=media_type_of(source), content=content))

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from uuid import UUID
 
+from antiphon.engine.accounts.audit import audit
 from antiphon.engine.conversations import status
 from antiphon.engine.conversations.grants import checked_domains
 from antiphon.engine.conversations.locking import changing, conversation_of
@@ -21,7 +22,7 @@ from antiphon.engine.core.payloads import (
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import Service, background_command, command, locked
 from antiphon.engine.core.text import bounded, required
-from antiphon.models.accounts import User
+from antiphon.models.accounts import AuditAction, User
 from antiphon.models.conversations import Conversation
 from antiphon.models.network import Grant
 from antiphon.models.transcript import Item, ItemKind, ItemStatus
@@ -132,6 +133,9 @@ async def _decide(change: Change, request: Item, granted: list[str]) -> None:
         return
     for domain in granted:
         await Grant.create(conversation_id=request.conversation_id, request_id=request.id, domain=domain)
+    if granted:
+        owner = await User.get(id=change.conversation.owner_id)
+        await audit(AuditAction.NETWORK_GRANTED, owner, owner, ", ".join(granted))
     denied = [domain for domain in asked.domains if domain not in granted]
     lines = [
         f"The user {verb} access to: {', '.join(domains)}"

@@ -11,6 +11,7 @@
 
 from typing import Any
 
+from antiphon.engine.accounts.budgets import require_budget, spent_budget
 from antiphon.engine.conversations.options import MessageOptions
 from antiphon.engine.conversations.queue_rows import dequeue, enqueue, head_of_queue, stop_steering
 from antiphon.engine.core.announcements import TurnEnded
@@ -38,6 +39,7 @@ def require_rest(change: Change) -> None:
 
 async def send(change: Change, message: QueuedMessage) -> Item | QueuedMessage:
     conversation = change.conversation
+    await require_budget(change.store, conversation.owner_id)
     if conversation.status is Status.IDLE:
         return await _start(change, message, was_queued=False)
     request_id = conversation.pending_request_id
@@ -52,7 +54,13 @@ async def stop(change: Change) -> None:
     await _go_on(change)
 
 
+async def stop_and_hold(change: Change) -> None:
+    await _end(change, TurnStatus.STOPPED)
+    _rest(change)
+
+
 async def promote(change: Change, message: QueuedMessage) -> None:
+    await require_budget(change.store, change.conversation.owner_id)
     await dequeue(change, message)
     if is_busy(change):
         await _end(change, TurnStatus.STOPPED)
@@ -68,6 +76,7 @@ async def withdraw(change: Change, message: QueuedMessage) -> None:
 async def resume_queue(change: Change) -> None:
     change.set(is_queue_paused=False)
     if change.conversation.status is Status.HELD:
+        await require_budget(change.store, change.conversation.owner_id)
         await _go_on(change)
 
 
@@ -89,6 +98,7 @@ async def retry(change: Change, turn: Turn) -> None:
         raise Refusal(
             Code.INVALID, "Only the latest turn can be retried, and only after it failed.", "turnId"
         )
+    await require_budget(change.store, change.conversation.owner_id)
     turn.update_from_dict({"error": None, "ended_at": None, "steps": 0, "crashes": 0})
     turn.retries += 1
     await _run(change, turn)
@@ -188,7 +198,9 @@ async def _end(change: Change, status: TurnStatus, error: str | None = None) -> 
 
 
 async def _go_on(change: Change) -> None:
-    if change.conversation.queue_length and not change.conversation.is_queue_paused:
+    conversation = change.conversation
+    is_waiting = conversation.queue_length and not conversation.is_queue_paused
+    if is_waiting and not await spent_budget(change.store, conversation.owner_id):
         head = await head_of_queue(change)
         await dequeue(change, head)
         await _start(change, head)

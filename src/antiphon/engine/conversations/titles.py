@@ -5,7 +5,9 @@ from uuid import UUID
 
 from antiphon.agent.model import Model, ModelError, complete
 from antiphon.agent.prompt import Prompt, UserEntry
+from antiphon.engine.accounts.allowances import allowed_for
 from antiphon.engine.conversations.destination import UNTITLED
+from antiphon.engine.conversations.metering import MeteredModel
 from antiphon.engine.conversations.title_text import tidy_title
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.commit import Signal
@@ -14,7 +16,7 @@ from antiphon.engine.core.text import excerpt
 from antiphon.engine.core.workers import Tasks
 from antiphon.models.agents import Agent
 from antiphon.models.conversations import Conversation, TitleSource
-from antiphon.models.transcript import Item
+from antiphon.models.transcript import Item, Turn
 
 log = logging.getLogger(__name__)
 
@@ -80,15 +82,22 @@ class Titles(Service):
     async def _generate(self, conversation: Conversation) -> None:
         agent = await Agent.get_or_none(id=conversation.agent_id)
         first = await Item.filter(conversation_id=conversation.id).order_by("position").first()
-        model = self._models.get(self.settings.title_model or agent.model) if agent else None
+        turn = await Turn.get_or_none(id=first.turn_id) if first else None
+        # The model that the message went to, since the user may have chosen it to keep the text from another.
+        key = self.settings.title_model or (turn and turn.model) or (agent and agent.model)
         title = ""
-        if model and first and first.text.strip():
+        allowed = await allowed_for(self.settings.access, conversation.owner_id)
+        is_allowed = key and (key == self.settings.title_model or allowed.admits("models", key))
+        if key and is_allowed and key in self._models and first and first.text.strip():
+            model = MeteredModel(self.store, conversation, key, self._models[key])
             prompt = Prompt(INSTRUCTIONS, [UserEntry(first.text[:MESSAGE_CHARACTERS])], max_tokens=1_000)
             try:
                 async with asyncio.timeout(TIMEOUT_SECONDS):
                     title = tidy_title(await complete(model, prompt))
             except (ModelError, TimeoutError) as error:
                 log.warning("No title for conversation %s: %s", conversation.id, type(error).__name__)
+            finally:
+                model.flush()
         await self._save(conversation.id, title)
 
     @background_command

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.budgets import require_budget
 from antiphon.engine.conversations import lines, status
 from antiphon.engine.conversations.attachments import AttachmentRequest, Attachments
 from antiphon.engine.conversations.choices import Choices
@@ -118,6 +119,7 @@ class Versions(Service):
         """Hide the turn, and start a version of it that has no item yet."""
         conversation = change.conversation
         await require_active_agent(conversation.agent_id)
+        await require_budget(self.store, user.id)
         versions = Turn.filter(conversation_id=conversation.id, first_version__isnull=False)
         if await versions.count() >= self.limits.versions:
             message = f"A conversation keeps at most {self.limits.versions:,} versions. Fork it to go on."

@@ -43,6 +43,7 @@ class NotificationRaised:
 
     notification: Notification
     commit: Commit
+    conversation: Conversation
 
 
 @dataclass(frozen=True)

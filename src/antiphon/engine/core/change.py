@@ -186,7 +186,7 @@ class Change:
         for sequence, notification in enumerate(self._notifications, start + 2):
             notification.sequence = sequence
             await notification.save()
-            await self.store.announcer.announce(NotificationRaised(notification, self.commit))
+            await self.store.announcer.announce(NotificationRaised(notification, self.commit, conversation))
             inbox.append(events.NotificationRaised(sequence, notification, conversation))
         self.commit.batches.append((conversation.owner_id, Batch(start, start + len(inbox), inbox)))
 

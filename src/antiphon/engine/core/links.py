@@ -5,6 +5,7 @@ import time
 from urllib.parse import quote
 
 DAY = 86_400
+BRIEF_SECONDS = 300
 
 
 class Links:
@@ -19,6 +20,11 @@ class Links:
     def signed(self, path: str) -> str:
         """Good for one to two days, and the same all day, so that browsers can cache what it names."""
         expires = (int(time.time()) // DAY + 2) * DAY
+        return f"{self.base_url}{quote(path)}?key={expires}.{self._signature(path, str(expires))}"
+
+    def signed_briefly(self, path: str) -> str:
+        """For what must not get out by way of a browser's history."""
+        expires = int(time.time()) + BRIEF_SECONDS
         return f"{self.base_url}{quote(path)}?key={expires}.{self._signature(path, str(expires))}"
 
     def admits(self, path: str, key: str) -> bool:

@@ -1,3 +1,4 @@
+from datetime import datetime
 from enum import StrEnum, auto
 
 from antiphon.models.conversations import Conversation
@@ -18,6 +19,7 @@ class Code(StrEnum):
     DOMAIN_NOT_REQUESTED = auto()
     UNAVAILABLE = auto()
     VERSION_CHANGED = auto()
+    BUDGET_SPENT = auto()
 
 
 class Refusal(Exception):
@@ -30,6 +32,7 @@ class Refusal(Exception):
         self.field = field
         self.conversation: Conversation | None = None
         """As committed, if the request was about one."""
+        self.resets_at: datetime | None = None
 
 
 def not_found(noun: str, *field: str) -> Refusal:

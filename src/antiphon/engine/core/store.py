@@ -12,13 +12,14 @@ from uuid import UUID
 from tortoise import Model
 from tortoise.queryset import QuerySet
 
-from antiphon.engine.core.announcements import Announcer
+from antiphon.engine.core.announcements import Announcer, TurnEnded
 from antiphon.engine.core.commit import Commit, Signal, current_commit
 from antiphon.engine.core.hub import Hub
 from antiphon.engine.core.lag import Lag
 from antiphon.engine.core.line import Lane, Line
 from antiphon.engine.core.object_feed import record_objects
 from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.tracing import Tracing
 from antiphon.engine.storage.database import Database, StorageError
 from antiphon.models.accounts import User
 from antiphon.settings.server import Settings
@@ -39,6 +40,8 @@ class Store:
         self.lag = Lag()
         self.signals: defaultdict[Signal, asyncio.Event] = defaultdict(asyncio.Event)
         self.announcer = Announcer()
+        self.tracing = Tracing()
+        self.announcer.listen(TurnEnded, self.tracing.record_turn)
         self.fence_listeners: list[Callable[[UUID, int], None]] = []
         self.tally: Counter[tuple[str, str]] = Counter()
         """Counts for the metrics, by name and label."""
@@ -63,6 +66,12 @@ class Store:
             task.add_done_callback(lambda done: done.cancelled() or done.exception())
             raise
         return task.result()
+
+    def in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        """A command that nobody waits for, except shutdown. It must deal with its own errors."""
+        task = self.spawn(work)
+        self._commands[task] = Lane.BACKGROUND
+        task.add_done_callback(self._commands.pop)
 
     async def drain(self) -> None:
         while self._commands:

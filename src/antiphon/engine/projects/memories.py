@@ -65,7 +65,7 @@ class Memories(Service):
     ) -> Memory:
         async with self.store.transaction():
             if project_id:
-                await access.joined_project(user, project_id, lock=True)
+                await access.editable_project(user, project_id, lock=True)
             memory = await self.blank(user.id, project_id)
             await self.write(memory, name, description, text)
         return memory
@@ -82,6 +82,7 @@ class Memories(Service):
     ) -> Memory:
         async with self.store.transaction():
             memory = await access.require(Memory, user.id, memory_id, "memoryId", lock=True)
+            await access.require_editor(user.id, memory.project_id)
             if base_version not in (None, memory.version):
                 raise changed_elsewhere("memory")
             await self.write(memory, name, description, text)
@@ -91,6 +92,7 @@ class Memories(Service):
     async def delete(self, user: User, memory_id: UUID) -> None:
         async with self.store.transaction():
             memory = await access.require(Memory, user.id, memory_id, "memoryId", lock=True)
+            await access.require_editor(user.id, memory.project_id)
             await tell_watchers(memory)
             await memory.delete()
 

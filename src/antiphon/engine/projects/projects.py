@@ -3,16 +3,17 @@ from uuid import UUID
 from tortoise.queryset import QuerySet
 
 from antiphon.engine.accounts import access
-from antiphon.engine.accounts.watchers import tell_watchers
+from antiphon.engine.accounts.audit import audit
+from antiphon.engine.accounts.watchers import tell, tell_watchers
 from antiphon.engine.core.announcements import ProjectLost
 from antiphon.engine.core.change import Change, finish_all
 from antiphon.engine.core.commit import Commit
 from antiphon.engine.core.refusal import Code, Refusal, changed_elsewhere, not_found
 from antiphon.engine.core.store import Service, command, locked
-from antiphon.engine.core.text import NAME_CHARACTERS, bounded, valid_name
-from antiphon.models.accounts import User
+from antiphon.engine.core.text import bounded, valid_name
+from antiphon.models.accounts import AuditAction, User
 from antiphon.models.conversations import Conversation
-from antiphon.models.projects import Membership, Project
+from antiphon.models.projects import Invitation, Membership, Project
 
 
 class Projects(Service):
@@ -36,7 +37,7 @@ class Projects(Service):
         self, user: User, project_id: UUID, name: str | None, context: str | None, base_version: int | None
     ) -> Project:
         async with self.store.transaction():
-            project = await access.joined_project(user, project_id, lock=True)
+            project = await access.editable_project(user, project_id, lock=True)
             if base_version not in (None, project.context_version):
                 raise changed_elsewhere("project's context")
             if name is not None:
@@ -55,20 +56,9 @@ class Projects(Service):
             await self.store.announcer.announce(ProjectLost(project, None))
             await self._take_out(commit, Conversation.filter(project_id=project_id))
             await tell_watchers(project)
+            for invitation in await Invitation.filter(project_id=project_id):
+                tell([invitation.user_id], "invitation", invitation.id)
             await project.delete()
-
-    @command
-    async def add_member(self, user: User, project_id: UUID, user_name: str) -> Project:
-        async with self.store.transaction():
-            project = await access.owned_project(user, project_id, lock=True)
-            member = await User.get_or_none(name=bounded(user_name.strip(), NAME_CHARACTERS, "userName"))
-            if member is None:
-                raise not_found("user", "userName")
-            if not await Membership.exists(project_id=project_id, user_id=member.id):
-                await self.check_room(Membership.filter(project_id=project_id), "members")
-                await Membership.create(project_id=project_id, user_id=member.id)
-                await tell_watchers(project)
-        return project
 
     @command
     async def remove_member(self, user: User, project_id: UUID, member_id: UUID) -> Project:
@@ -80,6 +70,7 @@ class Projects(Service):
             await tell_watchers(project)
             if not await Membership.filter(project_id=project_id, user_id=member_id).delete():
                 raise not_found("member", "userId")
+            await audit(AuditAction.MEMBER_REMOVED, user, await User.get(id=member_id), project.name)
             await self.store.announcer.announce(ProjectLost(project, member_id))
             await self._take_out(commit, Conversation.filter(project_id=project_id, owner_id=member_id))
         return project

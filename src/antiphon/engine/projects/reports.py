@@ -39,6 +39,7 @@ class Reports(Service):
         """A figure stays when its mention is edited out, so that the edit can be undone."""
         async with self.store.transaction():
             report = await access.require(Report, user.id, report_id, "reportId", lock=True)
+            await access.require_editor(user.id, report.project_id)
             if base_version not in (None, report.version):
                 raise changed_elsewhere("report")
             if title is not None:
@@ -54,6 +55,7 @@ class Reports(Service):
     async def delete(self, user: User, report_id: UUID) -> None:
         async with self.store.transaction() as commit:
             report = await access.require(Report, user.id, report_id, "reportId", lock=True)
+            await access.require_editor(user.id, report.project_id)
             await tell_watchers(report)
             await report.delete()
             commit.signals.add(Signal.DELETIONS)

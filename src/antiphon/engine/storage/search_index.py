@@ -83,9 +83,8 @@ class SearchIndex:
         """False if it had no entries left."""
         entries = SearchEntry.filter(conversation_id=conversation_id).limit(ENTRIES_REMOVED_AT_ONCE)
         ids = [entry_id for (entry_id,) in await entries.values_list("id")]
-        await self._database.execute_many(
-            "DELETE FROM search_terms WHERE rowid = $1", [[each] for each in ids]
-        )
+        marks = ", ".join(f"${number}" for number in range(1, len(ids) + 1)) or "NULL"
+        await self._database.query(f"DELETE FROM search_terms WHERE rowid IN ({marks})", *ids)
         await SearchEntry.filter(id__in=ids).delete()
         return bool(ids)
 

@@ -8,7 +8,10 @@ from uuid import uuid4
 
 from antiphon.agent.model import Delta, Finished, Model, ModelError, PartEnded, PromptTooLong, RequestRefused
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.allowances import allowed_for
+from antiphon.engine.accounts.budgets import spent_budget
 from antiphon.engine.conversations import status
+from antiphon.engine.conversations.metering import MeteredModel
 from antiphon.engine.conversations.queue_rows import dequeue, waiting
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.text import storable
@@ -34,6 +37,7 @@ class Attempt:
         self._dependencies = dependencies
         self._response = Response(claim, dependencies.ticker)
         self._prompts: PromptBuilder | None = None
+        self._model: MeteredModel | None = None
 
     async def run(self) -> None:
         """If the database fails, this just raises: the lease runs out, and the turn is taken up again."""
@@ -52,6 +56,8 @@ class Attempt:
                 )
             finally:
                 self._response.abandon()
+                if self._model:
+                    self._model.flush()
 
     async def _work(self) -> None:
         claim, dependencies = self._claim, self._dependencies
@@ -59,21 +65,27 @@ class Attempt:
         if agent is None:
             raise ClaimLost
         key, is_chosen = self._turn.model or agent.model, self._turn.is_model_chosen
-        model = dependencies.models.get(key)
-        if model is None or not access.may_use_model(claim.settings, agent, key, is_chosen=is_chosen):
+        allowed = await allowed_for(claim.settings.access, claim.conversation.owner_id)
+        is_offered = key in dependencies.models and allowed.admits("models", key)
+        if not (is_offered and access.may_use_model(claim.settings, agent, key, is_chosen=is_chosen)):
             advice = "Regenerate the turn with another." if is_chosen else "Give the agent another."
             raise ModelError(f"The server no longer offers the model `{key}`. {advice}")
-        tools = await dependencies.toolbox.offer(agent, model, claim.conversation)
+        model = self._model = MeteredModel(
+            claim.store, claim.conversation, key, dependencies.models[key], self._turn
+        )
+        tools = await dependencies.toolbox.offer(agent, model, claim.conversation, allowed)
         prompts = self._prompts = PromptBuilder(claim, dependencies, agent, model, self._turn)
         calls = await self._waiting_calls()
         while self._is_mine():
             if calls:
-                await run_call(claim, dependencies.ticker, dependencies.attachments, tools, calls.pop(0))
+                await run_call(claim, self._turn, dependencies, tools, calls.pop(0))
                 continue
             if self._turn.steps >= (limit := claim.limits.turn_steps):
                 raise ModelError(
                     f"The turn reached its limit of {limit} steps. Retry it to let the agent go on."
                 )
+            if spent := await spent_budget(claim.store, claim.conversation.owner_id):
+                raise ModelError(spent.message)
             if claim.conversation.queue_length and claim.conversation.item_count > self._turn.position + 1:
                 await claim.write(_take_steering)
             finished = await self._ask(model, prompts, tools)
@@ -123,6 +135,7 @@ class Attempt:
 
     async def _end_step(self, change: Change, finished: Finished, prompts: PromptBuilder) -> list[Item]:
         calls = await self._response.finish(change, finished)
+        await self._save_spending(change)
         turn = self._turn = await change.latest_turn()
         turn.steps += 1
         turn.reading = prompts.reading()
@@ -138,8 +151,13 @@ class Attempt:
             await status.complete(change, self._response.reply)
         return calls
 
+    async def _save_spending(self, change: Change) -> None:
+        if self._model:
+            await self._model.save(change.commit)
+
     async def _fail(self, change: Change, error: str) -> None:
         await self._response.close(change)
+        await self._save_spending(change)
         if self._prompts:
             (await change.latest_turn()).reading = self._prompts.reading()
         await status.fail(change, error)

@@ -3,26 +3,29 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 
 from antiphon.engine.conversations import status
-from antiphon.engine.conversations.attachments import Attachments
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.payloads import ApprovalData, ToolCallData, save_payload
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.text import storable
+from antiphon.engine.core.tracing import Tracing
 from antiphon.engine.turns.claim import Claim, ClaimLost
-from antiphon.engine.turns.ticker import OpenText, Ticker
+from antiphon.engine.turns.dependencies import TurnDependencies
+from antiphon.engine.turns.ticker import OpenText
 from antiphon.engine.turns.tools.tool import Call, Outcome, Result, Tool, parse_arguments
-from antiphon.models.transcript import Item, ItemStatus
+from antiphon.models.base import now
+from antiphon.models.transcript import Item, ItemStatus, Turn
 
 log = logging.getLogger(__name__)
 
 
 async def run_call(
-    claim: Claim, ticker: Ticker, attachments: Attachments, tools: Mapping[str, Tool], item: Item
+    claim: Claim, turn: Turn, dependencies: TurnDependencies, tools: Mapping[str, Tool], item: Item
 ) -> None:
-    data = ToolCallData.of(item)
+    data, attachments = ToolCallData.of(item), dependencies.attachments
     tool = tools.get(data.name)
     if tool and tool.needs_approval and not data.is_approved:
         approval = ApprovalData(call=item.position, prompt=f"Allow the agent to call {data.name}?")
@@ -41,15 +44,32 @@ async def run_call(
 
     # Committed first: whoever takes over after a crash must know not to run it again.
     await claim.write(lambda _: save_payload(item, started))
-    output = OpenText(ticker, claim, item)
+    output, began, outcome = OpenText(dependencies.ticker, claim, item), now(), None
     try:
         outcome = await _outcome(tools, Call(claim, item, output.append, attachments.images))
     finally:
         streamed = output.close()
+        _trace(claim.store.tracing, turn, data, began, streamed, outcome)
     try:
         await claim.write(partial(end, outcome=outcome))
     except Refusal as refusal:
         await claim.write(partial(end, outcome=Result(refusal.message, is_failure=True)))
+
+
+def _trace(
+    tracing: Tracing, turn: Turn, data: ToolCallData, began: datetime, streamed: str, outcome: Outcome | None
+) -> None:
+    result = outcome if isinstance(outcome, Result) else Result("")
+    name = data.name[:64]
+    attributes = {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": name,
+        "gen_ai.tool.call.id": data.call_id,
+    }
+    if tracing.has_text:
+        attributes["gen_ai.tool.call.arguments"] = data.arguments
+        attributes["gen_ai.tool.call.result"] = streamed + storable(result.text)
+    tracing.record_step(turn, f"execute_tool {name}", began, attributes, has_failed=result.is_failure)
 
 
 async def _outcome(tools: Mapping[str, Tool], call: Call) -> Outcome:

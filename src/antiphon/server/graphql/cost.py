@@ -27,6 +27,8 @@ HEAVY = {
     "__type": 500,
     "exportConversation": 20_000,
     "searchConversations": 2_000,
+    "spending": 10_000,
+    "budgets": 100,
     "files": 100,
     "searchRuns": 200,
     "history": 300,

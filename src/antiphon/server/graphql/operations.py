@@ -29,6 +29,24 @@ from antiphon.server.graphql.rendering import Renderer, Shape, SharingRenderer
 from antiphon.server.host import Host
 from antiphon.server.services import Services
 
+LOGGING_FIELDS = {
+    *("startRun", "updateRun", "logMetrics", "finishRun", "logTrace", "logEvaluation"),
+    *(
+        "run",
+        "trace",
+        "evaluation",
+        "id",
+        "key",
+        "name",
+        "state",
+        "userErrors",
+        "code",
+        "message",
+        "field",
+        "__typename",
+    ),
+}
+
 
 @dataclass(slots=True)
 class Admitted:
@@ -50,6 +68,16 @@ class Admitted:
 def _user_of(context: Context | None) -> User | None:
     """None without a token."""
     return context.viewer if context and context.viewer.id != GUEST_ID else None
+
+
+def _require_logging(admitted: Admitted) -> None:
+    """Payloads lead to a whole project, so the fields that can be read of them are limited too."""
+    is_mutation = admitted.operation.operation is OperationType.MUTATION
+    if not (is_mutation and admitted.document.field_names <= LOGGING_FIELDS):
+        raise Rejected(
+            "FORBIDDEN",
+            f"This token can only log into one project, with: {', '.join(sorted(LOGGING_FIELDS))}.",
+        )
 
 
 class Operations:
@@ -164,6 +192,8 @@ class Operations:
             size = measure.of(admitted.operation)
             if admitted.user is None and size.asks_for_data:
                 raise unauthenticated()
+            if admitted.user and admitted.user.only_project_id:
+                _require_logging(admitted)
             measure.check(size)
             self.documents.validate(admitted.document)
 

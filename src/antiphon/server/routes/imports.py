@@ -36,12 +36,12 @@ class Import:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         services = services_of(request)
-        user, options = await services.user(request), _options(request)
+        user, options = await services.user(request, is_logging=True), _options(request)
         if not (project := request.query_params.get("project")):
             raise Refusal(Code.INVALID, "Name the project, as in /imports?project=NAME_OR_ID.")
         clients = services.engine.tracking.clients
         # Before a byte is read. A new project is made only once the files have proved good.
-        if split_id(project) or await clients.find_project(user, project):
+        if user.only_project_id or split_id(project) or await clients.find_project(user, project):
             await clients.project(user, project)
         progress: Json = {}
         # One at a time for each user, since each takes a process and room on the disk.

@@ -19,7 +19,7 @@ async def download(request: Request) -> Response:
     if not services_of(request).is_signed(request):
         raise not_found("file")
     share = await Share.get_or_none(id=row_id("share", given["share"]), audience=given["audience"])
-    rows = Attachment.filter(id=row_id("attachment", given["attachment"])).select_related("image")
+    rows = Attachment.filter(identity=given["attachment"]).select_related("image")
     if share is None or (row := await rows.get_or_none(conversation_id=share.conversation_id)) is None:
         raise not_found("file")
     if row.image:

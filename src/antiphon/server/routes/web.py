@@ -1,5 +1,7 @@
 """The reference web app, if it was built."""
 
+from urllib.parse import urlsplit
+
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
@@ -9,6 +11,7 @@ from starlette.routing import Route
 from antiphon.engine.core.refusal import not_found
 from antiphon.server import static_files
 from antiphon.server.services import own_path, services_of
+from antiphon.settings.server import Settings
 
 NOT_BUILT = """<!doctype html>
 <html lang="en">
@@ -30,7 +33,8 @@ def page(request: Request) -> Response:
     base_url = services_of(request).links(request).base_url
     images = f"{base_url}/images/ {base_url}/files/ {base_url}/shares/"
     policy = (
-        "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "
+        "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; "
+        f"connect-src {' '.join(_reachable(services_of(request).engine.settings))}; "
         f"img-src 'self' blob: {images}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     )
     headers = {
@@ -46,6 +50,13 @@ def page(request: Request) -> Response:
     return HTMLResponse(html.replace('="./', f'="{way_up}'), headers=headers)
 
 
+def _reachable(settings: Settings) -> list[str]:
+    """To sign in, the app asks the identity provider for its settings and for tokens."""
+    sso = settings.sso
+    urls = [urlsplit(str(url)) for url in (sso.issuer, *sso.other_origins)] if sso and sso.client_id else []
+    return ["'self'", *(f"{url.scheme}://{url.netloc}" for url in urls)]
+
+
 def asset(request: Request) -> Response:
     """An asset's name holds a hash of its content, so a browser may keep it for good."""
     built = {path.name: path for path in static_files.WEB_APP.glob("assets/*")}
@@ -58,6 +69,7 @@ def asset(request: Request) -> Response:
 routes = [
     Route("/", page),
     Route("/c/{conversation}", page),
+    Route("/auth/callback", page),
     Route("/s/{share}", page),
     Route("/assets/{name}", asset, middleware=[Middleware(GZipMiddleware, compresslevel=5)]),
 ]

@@ -15,10 +15,10 @@ import ijson
 from antiphon.engine.conversations.importing import chatgpt, own
 from antiphon.engine.conversations.importing.layout import Layout
 from antiphon.engine.conversations.importing.records import Head, Record, Skipped, Unreadable
-from antiphon.engine.core.text import NAME_CHARACTERS, excerpt, storable
+from antiphon.engine.core.text import NAME_CHARACTERS, excerpt, in_units, storable
 
 _CONVERSATIONS = re.compile(
-    r"(^|/)(conversations(-[0-9]+)?|conversations/[^/]+|conversation-[^/]*)\.json$", re.I
+    r"^(?!workspaces/)(.*/)?(conversations(-[0-9]+)?|conversations/[^/]+|conversation-[^/]*)\.json$", re.I
 )
 
 
@@ -33,7 +33,9 @@ def records_in(path: Path, most_bytes: int) -> Iterator[Record]:
             if not members:
                 yield Unreadable("The zip has no conversations.json.")
             if sum(member.file_size for member in members) > most_bytes:
-                yield Unreadable(f"Unpacked, the zip's conversations pass the limit of {most_bytes:,} bytes.")
+                yield Unreadable(
+                    f"Unpacked, the zip's conversations pass the limit of {in_units(most_bytes)}."
+                )
                 return
             for member in sorted(members, key=lambda member: member.filename):
                 with archive.open(member) as packed:

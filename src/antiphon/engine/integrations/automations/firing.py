@@ -7,6 +7,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from antiphon.engine.accounts import access
+from antiphon.engine.accounts.budgets import spent_budget
 from antiphon.engine.accounts.users import digest
 from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.conversations.attachments import Attachments
@@ -66,6 +67,7 @@ class LockedAutomation:
         )
         if not skip_because and await recent.count() >= FIRINGS_A_MINUTE:
             skip_because = f"It had fired {FIRINGS_A_MINUTE} times in the last minute."
+        skip_because = skip_because or await self._owners_obstacle()
         if earlier and skip_because:
             return earlier
         if earlier:
@@ -82,6 +84,12 @@ class LockedAutomation:
         await firing.save()
         await tell_watchers(self.automation)
         return firing
+
+    async def _owners_obstacle(self) -> str | None:
+        if await User.exists(id=self.automation.owner_id, is_disabled=True):
+            return "Its owner's account was disabled."
+        spent = await spent_budget(self._store, self.automation.owner_id)
+        return spent.message if spent else None
 
     async def _start(self, occasion: Occasion, attachments: Attachments) -> UUID:
         """Whatever can be refused comes before the first write."""

@@ -8,14 +8,16 @@ from uuid import UUID
 
 from tortoise.expressions import Q
 
+from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.core.commit import Signal
 from antiphon.engine.core.ids import public_id
 from antiphon.engine.core.store import Service, Store, background_command, locked
 from antiphon.engine.core.workers import Tasks
-from antiphon.engine.integrations.webhooks.sending import Sender, Undeliverable
+from antiphon.engine.integrations.push.sending import Pusher
+from antiphon.engine.integrations.webhooks.sending import Outcome, Sender, Undeliverable
 from antiphon.models.base import now
 from antiphon.models.inbox import Notification
-from antiphon.models.webhooks import Delivery, DeliveryStatus, Webhook
+from antiphon.models.webhooks import Delivery, DeliveryStatus, Device, Webhook
 
 log = logging.getLogger(__name__)
 
@@ -24,30 +26,33 @@ AT_ONCE_FOR_ONE = 10
 
 
 class Deliveries(Service):
-    def __init__(self, store: Store, sender: Sender) -> None:
+    def __init__(self, store: Store, sender: Sender, pusher: Pusher) -> None:
         super().__init__(store)
+        self._pusher = pusher
         self._sender = sender
         self.tasks: Tasks[tuple[UUID | None, UUID]] = Tasks(store)
-        """By webhook and delivery."""
+        """By receiver, which is a webhook or a device, and delivery."""
 
     async def start_due(self) -> None:
         clock = await self.store.database.clock()
-        load = Counter(webhook_id for webhook_id, _ in self.tasks)
+        load = Counter(receiver for receiver, _ in self.tasks)
         due = Delivery.filter(status=DeliveryStatus.PENDING, due_at__lt=clock)
         # A receiver that hangs takes only its own share.
-        full = [webhook_id for webhook_id, count in load.items() if count >= AT_ONCE_FOR_ONE]
-        due = due.filter(Q(webhook_id=None) | Q(webhook_id__not_in=[each for each in full if each]))
-        due = due.filter(webhook_id__isnull=False) if None in full else due
+        full = [receiver for receiver, count in load.items() if count >= AT_ONCE_FOR_ONE]
+        if busy := [each for each in full if each]:
+            due = due.filter(Q(webhook_id=None) | Q(webhook_id__not_in=busy))
+            due = due.filter(Q(device_id=None) | Q(device_id__not_in=busy))
+        due = due.filter(Q(webhook_id__isnull=False) | Q(device_id__isnull=False)) if None in full else due
         chosen = []
         for delivery in await due.order_by("due_at", "id").limit(AT_ONCE - len(self.tasks)):
-            load[delivery.webhook_id] += 1
-            if (
-                load[delivery.webhook_id] <= AT_ONCE_FOR_ONE
-                and (delivery.webhook_id, delivery.id) not in self.tasks
-            ):
+            receiver = delivery.webhook_id or delivery.device_id
+            load[receiver] += 1
+            if load[receiver] <= AT_ONCE_FOR_ONE and (receiver, delivery.id) not in self.tasks:
                 chosen.append(delivery.id)
         for delivery in await self._lease(chosen, clock) if chosen else ():
-            self.tasks.start((delivery.webhook_id, delivery.id), self._deliver(delivery))
+            self.tasks.start(
+                (delivery.webhook_id or delivery.device_id, delivery.id), self._deliver(delivery)
+            )
 
     @background_command
     async def _lease(self, delivery_ids: list[UUID], clock: float) -> list[Delivery]:
@@ -66,19 +71,23 @@ class Deliveries(Service):
         notification = await notifications.first()
         if notification is None:
             return
-        status = None
         try:
-            url, secret = await self._receiver(delivery)
-            message_id, body = public_id("delivery", delivery.id), self._body(notification)
-            status = await self._sender.post(
-                url, secret, message_id, body, is_operators=delivery.webhook_id is None
-            )
-            error = None if 200 <= status < 300 else f"The receiver answered {status}."
+            outcome = await (self._pusher.send if delivery.device_id else self._post)(delivery, notification)
         except Undeliverable as failure:
-            error = str(failure)
-        if error and delivery.webhook_id is None:
-            log.warning("Delivery %s to the operator's webhook failed. %s", delivery.id, error)
-        await self._record(delivery, status, error)
+            outcome = Outcome(error=str(failure))
+        if outcome.error and delivery.webhook_id is None and not outcome.is_device_gone:
+            receiver = "a device" if delivery.device_id else "the operator's webhook"
+            log.warning("Delivery %s to %s failed. %s", delivery.id, receiver, outcome.error)
+        await self._record(delivery, outcome)
+
+    async def _post(self, delivery: Delivery, notification: Notification) -> Outcome:
+        url, secret = await self._receiver(delivery)
+        message_id, body = public_id("delivery", delivery.id), self._body(notification)
+        status = await self._sender.post(
+            url, secret, message_id, body, is_operators=delivery.webhook_id is None
+        )
+        error = None if 200 <= status < 300 else f"The receiver answered {status}."
+        return Outcome(status, error, is_final=status == HTTPStatus.GONE)
 
     async def _receiver(self, delivery: Delivery) -> tuple[str, str]:
         own = self.settings.webhook
@@ -106,16 +115,23 @@ class Deliveries(Service):
         ).encode()
 
     @background_command
-    async def _record(self, delivery: Delivery, status: int | None, error: str | None) -> None:
+    async def _record(self, delivery: Delivery, outcome: Outcome) -> None:
         waits = self.settings.webhook.retry_seconds[delivery.attempts :]
-        outcome = DeliveryStatus.FAILED if error else DeliveryStatus.DELIVERED
+        ending = DeliveryStatus.FAILED if outcome.error else DeliveryStatus.DELIVERED
+        if outcome.ticket:
+            waits = [self.settings.push.expo_receipt_seconds]
+        goes_on = outcome.ticket or (outcome.error and waits and not outcome.is_final)
         async with self.store.transaction() as commit:
             await Delivery.filter(id=delivery.id).update(
-                status=DeliveryStatus.PENDING if error and waits and status != HTTPStatus.GONE else outcome,
+                status=DeliveryStatus.PENDING if goes_on else ending,
                 attempts=delivery.attempts + 1,
                 attempted_at=now(),
                 due_at=await self.store.database.clock() + (waits[0] if waits else 0),
-                response_status=status,
-                error=error,
+                response_status=outcome.status,
+                error=outcome.error,
+                ticket=outcome.ticket or delivery.ticket,
             )
+            if outcome.is_device_gone and (device := await Device.get_or_none(id=delivery.device_id)):
+                await tell_watchers(device)
+                await device.delete()
             commit.signals.add(Signal.DELIVERIES)

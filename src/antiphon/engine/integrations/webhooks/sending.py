@@ -1,10 +1,11 @@
-"""One signed request to a receiver, by the Standard Webhooks scheme."""
+"""One request to a receiver. A webhook's is signed by the Standard Webhooks scheme."""
 
 import asyncio
 import base64
 import hmac
 import ssl
 import time
+from dataclasses import dataclass
 from functools import cached_property
 
 import httpx
@@ -19,6 +20,18 @@ PORTS = {"http": 80, "https": 443}
 
 class Undeliverable(Exception):
     """Its message is fit for the webhook's owner."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of one try at a delivery."""
+
+    status: int | None = None
+    error: str | None = None
+    is_final: bool = False
+    """Trying again would not help."""
+    is_device_gone: bool = False
+    ticket: str | None = None
 
 
 class Sender:
@@ -47,9 +60,19 @@ class Sender:
 
     async def post(self, text: str, secret: str, message_id: str, body: bytes, *, is_operators: bool) -> int:
         """The response's status. Redirects are not followed, and the response's body is not read."""
-        headers = {"Content-Type": "application/json", "User-Agent": "Antiphon"} | _signed(
-            secret, message_id, body
-        )
+        headers = {"Content-Type": "application/json"} | _signed(secret, message_id, body)
+        return (await self.request(text, headers, body, is_operators=is_operators)).status_code
+
+    async def request(
+        self,
+        text: str,
+        headers: dict[str, str],
+        body: bytes,
+        *,
+        is_operators: bool,
+        reads_answer: bool = False,
+    ) -> httpx.Response:
+        headers = {"User-Agent": "Antiphon", **headers}
         proxy, extensions = None, {}
         if is_operators:
             url = httpx.URL(text)
@@ -68,7 +91,9 @@ class Sender:
                 ) as client,
                 client.stream("POST", url, content=body, headers=headers, extensions=extensions) as response,
             ):
-                return response.status_code
+                if reads_answer:
+                    await response.aread()
+                return response
         except TimeoutError as error:
             raise Undeliverable(f"No answer came in {self._timeout:g} s.") from error
         except (httpx.HTTPError, ssl.SSLError) as error:

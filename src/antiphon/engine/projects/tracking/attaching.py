@@ -56,7 +56,13 @@ class Lookup:
             found = await (tracker.trace(key) if kind == "trace" else tracker.evaluation(key))
         if found is None:
             raise not_found(kind)
-        return new_attachment(AttachmentKind(kind), found.name, {"key": key}, project_id=project_id)
+        # A program's traces mostly have one name.
+        label = (
+            f"{excerpt(found.name, 200)} · {key[-6:]}"
+            if kind == "trace" and key != found.name
+            else found.name
+        )
+        return new_attachment(AttachmentKind(kind), label, {"key": key}, project_id=project_id)
 
     async def _panel(self, panel: Mapping[str, Any]) -> Attachment:
         title, first, last = valid_name(panel["title"], "title"), panel["first_step"], panel["last_step"]

@@ -39,18 +39,23 @@ class Clients(Service):
     async def project(self, user: User, name_or_id: str, *, may_create: bool = False) -> Project:
         """One of the user's that can be written to."""
         project = await self.find_project(user, name_or_id)
+        if project is None:
+            access.require_full_token(user)
         if project is None and may_create and not split_id(name_or_id):
             project = await self._create_project(user, name_or_id)
         if project is None:
             raise Refusal(Code.NOT_FOUND, f'You are a member of no project "{name_or_id[:100]}".')
+        await access.require_editor(user.id, project.id)
         await self._sources.require_built_in(project)
         return project
 
     async def find_project(self, user: User, name_or_id: str) -> Project | None:
         """Their own come first, so that being added to another of that name never diverts their logs."""
+        projects = access.visible(Project, user.id)
+        projects = projects.filter(id=user.only_project_id) if user.only_project_id else projects
         if (parts := split_id(name_or_id)) and parts[0] == "project":
-            return await access.find_visible(Project, user.id, parts[1])
-        named = await access.visible(Project, user.id).filter(name=valid_name(name_or_id, "project"))
+            return await projects.get_or_none(id=parts[1])
+        named = await projects.filter(name=valid_name(name_or_id, "project"))
         found = [each for each in named if each.owner_id == user.id] or named
         if len(found) > 1:
             ids = ", ".join(public_id("project", each.id) for each in found)

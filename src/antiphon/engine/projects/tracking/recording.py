@@ -42,7 +42,7 @@ class Recording(Service):
         self, user: User, project_id: UUID, records: Iterable[Record], *, run: str | None = None
     ) -> None:
         """All of the records or none. `run` is the key of one that must exist already."""
-        await self._sources.require_built_in(await access.joined_project(user, project_id))
+        await self._sources.require_built_in(await access.editable_project(user, project_id))
         with closing(Spool()) as spool:
             await _fill(spool, records)
             async with self._writing(project_id):
@@ -73,7 +73,7 @@ class Recording(Service):
     @command
     async def delete(self, user: User, kind: str, which: Reference) -> None:
         project_id, key = which.project_id, stored_key(which.key)
-        await self._sources.require_built_in(await access.joined_project(user, project_id))
+        await self._sources.require_built_in(await access.editable_project(user, project_id))
         async with self._writing(project_id):
             match kind:
                 case "run":

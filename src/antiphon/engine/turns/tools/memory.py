@@ -1,6 +1,7 @@
 from typing import Literal
 from uuid import UUID
 
+from antiphon.engine.accounts import access
 from antiphon.engine.accounts.watchers import tell_watchers
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.refusal import Code, Refusal
@@ -70,6 +71,8 @@ async def search_memories(arguments: Topic, call: Call) -> Outcome:
 
 
 async def _named(conversation: Conversation, arguments: Named) -> Memory | None:
+    """For the two tools that change one."""
+    await access.require_editor(conversation.owner_id, _project_id(conversation, arguments))
     memories = memories_in(conversation.owner_id, _project_id(conversation, arguments))
     return await locked(memories.filter(name=valid_name(arguments.name))).first()
 

@@ -32,7 +32,7 @@ def report_tool(reporting: Reporting) -> Tool:
                     Code.INVALID, "This conversation is in no project, so a report has nowhere to go."
                 )
             author = await User.get(id=change.conversation.owner_id)
-            await access.joined_project(author, project_id)
+            await access.editable_project(author, project_id)
             report = await reporting.reports.add(
                 author, project_id, arguments.title, draft.text, draft.figures
             )

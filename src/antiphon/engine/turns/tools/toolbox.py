@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from antiphon.agent.model import Model
 from antiphon.agent.prompt import ToolSpec
+from antiphon.engine.accounts.allowances import Allowed
 from antiphon.engine.turns.tools.client import client_tools
 from antiphon.engine.turns.tools.hosted.running import context_of
 from antiphon.engine.turns.tools.tool import Call, Outcome, Tool
@@ -34,6 +35,13 @@ class Toolbox:
         for name in self.names:
             if self.names.count(name) > 1 or name.startswith(tuple(f"{key}__" for key in settings.mcp)):
                 raise SetupError(f"{name} cannot be a tool: another tool has that name. Rename the function.")
+        access = settings.access
+        for allowance in (access.everyone, *access.groups.values(), *access.users.values()):
+            for pattern in allowance.tools or ():
+                if not any(fnmatchcase(name, pattern) for name in self.names):
+                    raise SetupError(
+                        f"[access] names the tool `{pattern}`. The tools are: {', '.join(self.names)}."
+                    )
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
@@ -45,13 +53,20 @@ class Toolbox:
                 stack.push_async_callback(self._servers[name].close)
             yield
 
-    def chosen_by(self, agent: Agent) -> list[Tool]:
-        return [tool for tool in self.available if agent.tools is None or tool.spec.name in agent.tools]
+    def open_to(self, allowed: Allowed) -> list[Tool]:
+        return [tool for tool in self.available if allowed.admits("tools", tool.spec.name)]
 
-    async def offer(self, agent: Agent, model: Model, conversation: Conversation) -> dict[str, Tool]:
-        tools = self.chosen_by(agent)
+    def chosen_by(self, agent: Agent, allowed: Allowed) -> list[Tool]:
+        return [
+            tool for tool in self.open_to(allowed) if agent.tools is None or tool.spec.name in agent.tools
+        ]
+
+    async def offer(
+        self, agent: Agent, model: Model, conversation: Conversation, allowed: Allowed
+    ) -> dict[str, Tool]:
+        tools = self.chosen_by(agent, allowed)
         declared = self._settings.agents.get(agent.key) if agent.key else None
-        for name in declared.mcp if declared else ():
+        for name in [name for name in declared.mcp if allowed.admits("mcp", name)] if declared else ():
             server = self._servers[name]
             tools += [_mcp_tool(server, spec) for spec in await server.tools()]
         tools[:0] = await client_tools(conversation)  # First, so that they never replace one of the server's.

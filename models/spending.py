@@ -1,0 +1,59 @@
+from enum import StrEnum, auto
+from uuid import UUID
+
+from tortoise import Model, fields
+
+from antiphon.models.base import Row
+
+
+class Spending(Model):
+    """One user's requests to one model, in one project, on one day.
+
+    It has no foreign key, so that deleting a user or a project gives the server no budget back.
+    """
+
+    id = fields.UUIDField(primary_key=True)
+    day = fields.CharField(10)
+    """In UTC, as in 2030-01-31."""
+    user_id = fields.UUIDField()
+    project_id: UUID | None = fields.UUIDField(null=True)
+    model = fields.TextField()
+    requests = fields.BigIntField()
+    estimated_requests = fields.BigIntField()
+    unpriced_requests = fields.BigIntField()
+    input_tokens = fields.BigIntField()
+    cached_tokens = fields.BigIntField()
+    output_tokens = fields.BigIntField()
+    cost = fields.FloatField()
+
+    class Meta:
+        table = "spending"
+        indexes = (("user_id", "day"), ("day",))
+
+
+class BudgetScope(StrEnum):
+    SERVER = auto()
+    EACH_USER = auto()
+    USER = auto()
+
+
+class BudgetPeriod(StrEnum):
+    DAY = auto()
+    MONTH = auto()
+
+
+class Budget(Row):
+    subject = fields.CharField(36)
+    """A user's id, or the value of one of the other two scopes."""
+    period = fields.CharEnumField(BudgetPeriod, max_length=32)
+    max_cost: float | None = fields.FloatField(null=True)
+    max_tokens: int | None = fields.BigIntField(null=True)
+
+    class Meta:
+        table = "budget"
+        unique_together = (("subject", "period"),)
+
+    @property
+    def scope(self) -> BudgetScope:
+        is_users = self.subject not in (BudgetScope.SERVER, BudgetScope.EACH_USER)
+        return BudgetScope.USER if is_users else BudgetScope(self.subject)

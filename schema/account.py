@@ -1,0 +1,135 @@
+"""What administrators see of users. None of it leads to a conversation."""
+
+from datetime import datetime
+
+import strawberry
+from strawberry import ID
+
+from antiphon.engine.core.ids import public_id
+from antiphon.models import accounts
+from antiphon.models.accounts import AuditAction
+from antiphon.schema.describe import attribute, column, describe_enum, field, input_type, object_type
+from antiphon.schema.node import Stored
+from antiphon.schema.payload import Payload
+
+describe_enum(
+    AuditAction,
+    "What was done.",
+    SIGNED_IN="A token, or a user's sign-on, was used for the first time, or after eight hours' pause.",
+    USER_CREATED="A user was made.",
+    USER_DISABLED="A user was disabled.",
+    USER_ENABLED="A disabled user was let back in.",
+    USER_DELETED="A user was deleted.",
+    ADMIN_GRANTED="A user became an administrator.",
+    ADMIN_REVOKED="A user ceased to be one.",
+    TOKEN_CREATED="A token was made.",
+    TOKEN_REVOKED="A token was revoked.",
+    BUDGET_SET="A budget was set, changed or removed.",
+    NETWORK_GRANTED="A conversation was granted domains.",
+    NETWORK_REVOKED="Those were taken back.",
+    MEMBER_ADDED="A user joined a project.",
+    MEMBER_CHANGED="A member was given another role.",
+    MEMBER_REMOVED="A member left a project, or was taken out.",
+    ARCHIVE_DOWNLOADED="A user's archive was downloaded.",
+)
+
+
+@object_type
+class Account(Stored):
+    """A user, as an administrator sees them."""
+
+    row: strawberry.Private[accounts.User]
+    name: str = column("Unique on this server.")
+    created_at: datetime = column("When it was made.")
+    last_seen_at: datetime | None = column("When they last made a request, to within a minute.")
+    is_disabled: bool = column("They cannot sign in, and their automations skip. All that is theirs is kept.")
+
+    @field
+    def id(self) -> ID:
+        """The same as their `User.id`."""
+        return ID(public_id("user", self.row.id))
+
+    @field
+    def is_admin(self) -> bool:
+        """An administrator made them one, or their latest sign-on token did."""
+        return self.row.is_admin or self.row.is_admin_by_claim
+
+    @field
+    def uses_sign_on(self) -> bool:
+        """They come through the identity provider."""
+        return self.row.subject is not None
+
+
+@object_type
+class AuditEntry(Stored):
+    """One entry of the audit log. It holds no conversation's text."""
+
+    row: strawberry.Private[accounts.AuditEntry]
+    created_at: datetime = column("When it happened.")
+    action: AuditAction = column("What was done.")
+    actor_name: str | None = column("Who did it. Null for the command line, and for the identity provider.")
+    subject_name: str | None = column("The user whom it concerns, if any.")
+    detail: str = column("A token's name, a project and a role, the domains, or the budget.")
+
+    @field
+    def id(self) -> ID:
+        """An opaque id."""
+        return ID(public_id("audit", self.row.id))
+
+
+@input_type
+class CreateUserInput:
+    """A new user."""
+
+    name: str = attribute("Up to 255 characters.")
+    is_admin: bool = attribute("Makes them an administrator too.", default=False)
+
+
+@input_type
+class UserInput:
+    """Names a user."""
+
+    user_id: ID = attribute("Their `Account.id`.")
+
+
+@input_type
+class DisableUserInput(UserInput):
+    """The user to disable."""
+
+
+@input_type
+class EnableUserInput(UserInput):
+    """The user to let back in."""
+
+
+@input_type
+class DeleteUserInput(UserInput):
+    """The user to delete."""
+
+
+@input_type
+class SetAdminInput(UserInput):
+    """A user, and whether they administer."""
+
+    is_admin: bool = attribute("The last administrator cannot be given false.")
+
+
+@input_type
+class DeleteAccountInput:
+    """The viewer's confirmation."""
+
+    name: str = attribute("The viewer's own user name.")
+
+
+@object_type
+class AccountPayload(Payload):
+    """The result of changing a user."""
+
+    user: Account | None = attribute("The user as they are now.", default=None)
+
+
+@object_type
+class CreateUserPayload(AccountPayload):
+    """The result of making a user."""
+
+    token: str | None = attribute("Their first token, to hand to them. It is not shown again.", default=None)

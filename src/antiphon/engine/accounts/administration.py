@@ -1,0 +1,76 @@
+"""What administrators do to accounts. An `actor` of None is the operator, at the command line."""
+
+from uuid import UUID
+
+from tortoise.exceptions import IntegrityError
+from tortoise.expressions import Q
+
+from antiphon.engine.accounts import access
+from antiphon.engine.accounts.audit import audit
+from antiphon.engine.accounts.users import issue_token
+from antiphon.engine.core.refusal import Code, Refusal, not_found
+from antiphon.engine.core.store import Service, command, locked
+from antiphon.engine.core.text import valid_name
+from antiphon.models.accounts import AuditAction, Token, User
+
+
+class Administration(Service):
+    @command
+    async def create_user(self, actor: User, name: str, *, is_admin: bool) -> tuple[User, str]:
+        """With their first token."""
+        await access.require_admin(actor)
+        try:
+            async with self.store.transaction():
+                user = await User.create(name=valid_name(name), is_admin=is_admin)
+                await audit(AuditAction.USER_CREATED, actor, user)
+                if is_admin:
+                    await audit(AuditAction.ADMIN_GRANTED, actor, user)
+                return user, (await issue_token(actor, user, "First sign-in", None))[1]
+        except IntegrityError:
+            raise Refusal(Code.INVALID, "Another user has this name.", "name") from None
+
+    @command
+    async def set_admin(self, actor: User, user_id: UUID, is_admin: bool) -> User:
+        async with self.store.transaction():
+            user = await _lock(actor, user_id, loses_role=not is_admin)
+            if user.is_admin_by_claim and not is_admin:
+                raise Refusal(
+                    Code.INVALID, "The identity provider makes them an administrator. Change it there."
+                )
+            if user.is_admin != is_admin:
+                await user.update_from_dict({"is_admin": is_admin}).save(update_fields=["is_admin"])
+                await audit(AuditAction.ADMIN_GRANTED if is_admin else AuditAction.ADMIN_REVOKED, actor, user)
+        return user
+
+    @command
+    async def set_disabled(self, actor: User, user_id: UUID, is_disabled: bool) -> User:
+        async with self.store.transaction():
+            user = await _lock(actor, user_id, loses_role=is_disabled)
+            if user.is_disabled != is_disabled:
+                await user.update_from_dict({"is_disabled": is_disabled}).save(update_fields=["is_disabled"])
+                await audit(
+                    AuditAction.USER_DISABLED if is_disabled else AuditAction.USER_ENABLED, actor, user
+                )
+        return user
+
+    @command
+    async def begin_deletion(self, actor: User | None, user_id: UUID) -> None:
+        """From here on nobody can act as them, and a restart finishes what is left."""
+        async with self.store.transaction():
+            user = await _lock(actor, user_id, loses_role=True, may_be_own=True)
+            await User.filter(id=user_id).update(is_disabled=True, is_being_deleted=True)
+            await Token.filter(user_id=user_id).delete()
+            await audit(AuditAction.USER_DELETED, actor, user)
+
+
+async def _lock(actor: User | None, user_id: UUID, *, loses_role: bool, may_be_own: bool = False) -> User:
+    """With every administrator, so that two cannot remove each other at once."""
+    rows = await locked(User.filter(Q(id=user_id) | Q(is_admin=True) | Q(is_admin_by_claim=True)))
+    if actor and not (may_be_own and actor.id == user_id):
+        await access.require_admin(actor)
+    user = next((row for row in rows if row.id == user_id and not row.is_being_deleted), None)
+    if user is None:
+        raise not_found("user", "userId")
+    if loses_role and [row for row in rows if row.administers] == [user]:
+        raise Refusal(Code.INVALID, f"{user.name} is the last administrator. Make another one first.")
+    return user

@@ -1,0 +1,122 @@
+"""Caps on what a user, or the whole server, may spend in a day or a month. Both begin at midnight in UTC."""
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from uuid import UUID
+
+from antiphon.engine.accounts import access
+from antiphon.engine.accounts.audit import audit
+from antiphon.engine.core.refusal import Code, Refusal, not_found
+from antiphon.engine.core.store import Service, Store, command
+from antiphon.engine.storage.spending import Spent, has_budgets, sum_spending
+from antiphon.models.accounts import AuditAction, User
+from antiphon.models.base import now
+from antiphon.models.spending import Budget, BudgetPeriod, BudgetScope
+
+_MOST = 1e15
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A budget, and what has been spent of it in its current period."""
+
+    budget: Budget
+    spent: Spent
+    resets_at: datetime
+
+    @property
+    def tokens(self) -> int:
+        return self.spent.input_tokens + self.spent.output_tokens
+
+    @property
+    def is_spent(self) -> bool:
+        used = (self.spent.cost, self.budget.max_cost), (self.tokens, self.budget.max_tokens)
+        return any(most is not None and amount >= most for amount, most in used)
+
+
+def period_of(period: BudgetPeriod, day: date) -> tuple[date, date]:
+    """Its first day, and the first of the next."""
+    if period is BudgetPeriod.DAY:
+        return day, day + timedelta(days=1)
+    return day.replace(day=1), (day.replace(day=1) + timedelta(days=31)).replace(day=1)
+
+
+async def standing_of(store: Store, budget: Budget, user_id: UUID | None) -> Standing:
+    today = now().date()
+    first, following = period_of(budget.period, today)
+    [(_, spent)] = await sum_spending(
+        store.database, first, today, None if budget.scope is BudgetScope.SERVER else user_id
+    )
+    return Standing(budget, spent, datetime.combine(following, time(), UTC))
+
+
+async def standings_for(store: Store, user_id: UUID) -> list[Standing]:
+    """Of the budgets that bind the user. Their own takes the place of each user's for the same period."""
+    if not await has_budgets(store.database):
+        return []
+    subjects = [str(user_id), BudgetScope.EACH_USER, BudgetScope.SERVER]
+    budgets = await Budget.filter(subject__in=subjects).order_by("id")
+    own = {budget.period for budget in budgets if budget.scope is BudgetScope.USER}
+    binding = [each for each in budgets if not (each.scope is BudgetScope.EACH_USER and each.period in own)]
+    return [await standing_of(store, budget, user_id) for budget in binding]
+
+
+async def spent_budget(store: Store, user_id: UUID) -> Refusal | None:
+    """It is read from the database each time, so it holds across nodes."""
+    spent = [standing for standing in await standings_for(store, user_id) if standing.is_spent]
+    if not spent:
+        return None
+    last = max(spent, key=lambda standing: standing.resets_at)
+    whose = "The server's" if last.budget.scope is BudgetScope.SERVER else "Your"
+    when = f"{last.resets_at:%Y-%m-%d} at 00:00 UTC"
+    refusal = Refusal(
+        Code.BUDGET_SPENT, f"{whose} budget for the {last.budget.period} is spent. It resets on {when}."
+    )
+    refusal.resets_at = last.resets_at
+    return refusal
+
+
+async def require_budget(store: Store, user_id: UUID) -> None:
+    if refusal := await spent_budget(store, user_id):
+        raise refusal
+
+
+class Budgets(Service):
+    @command
+    async def set(
+        self,
+        actor: User,
+        scope: BudgetScope,
+        user_id: UUID | None,
+        period: BudgetPeriod,
+        max_cost: float | None,
+        max_tokens: float | None,
+    ) -> Budget | None:
+        """With neither maximum, the budget is removed."""
+        await access.require_admin(actor)
+        if (scope is BudgetScope.USER) != (user_id is not None):
+            raise Refusal(Code.INVALID, "Name a user for the scope USER, and for no other.", "userId")
+        for field, most in (("maxCost", max_cost), ("maxTokens", max_tokens)):
+            if most is not None and not 0 <= most <= _MOST:
+                raise Refusal(Code.INVALID, "A budget lies between 0 and a thousand trillion.", field)
+        place = {"subject": str(user_id or scope), "period": period}
+        limits = {"max_cost": max_cost, "max_tokens": None if max_tokens is None else math.floor(max_tokens)}
+        async with self.store.transaction():
+            user = await User.get_or_none(id=user_id) if user_id else None
+            if user_id and user is None:
+                raise not_found("user", "userId")
+            amounts = [
+                f"{most:,} {unit}"
+                for unit, most in zip(("dollars", "tokens"), limits.values(), strict=True)
+                if most is not None
+            ]
+            whose = scope.replace("_", " ").capitalize()
+            detail = f"{whose}, for a {period}: {' and '.join(amounts) or 'no limit'}"
+            await audit(AuditAction.BUDGET_SET, actor, user, detail)
+            if not amounts:
+                await Budget.filter(**place).delete()
+                return None
+            await Budget.bulk_create([Budget(**place, **limits)], ignore_conflicts=True)
+            await Budget.filter(**place).update(**limits)
+            return await Budget.filter(**place).get()

@@ -1,0 +1,74 @@
+"""A user's own tokens, and when each was last used."""
+
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from antiphon.engine.accounts import access
+from antiphon.engine.accounts.audit import audit
+from antiphon.engine.accounts.users import Credential, issue_token
+from antiphon.engine.core.refusal import Code, Refusal
+from antiphon.engine.core.store import Service, Store, command
+from antiphon.engine.core.text import valid_name
+from antiphon.engine.core.workers import log_failure
+from antiphon.models.accounts import AuditAction, Token, User
+from antiphon.models.base import now
+
+USE_NOTED_EVERY = timedelta(minutes=1)
+PAUSE_BETWEEN_SIGN_INS = timedelta(hours=8)
+_LONGEST_LIFE = timedelta(days=36_500)
+
+
+class Tokens(Service):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._being_noted: set[UUID] = set()
+
+    @command
+    async def create(
+        self, user: User, name: str, expires_at: datetime | None, project_id: UUID | None
+    ) -> tuple[Token, str]:
+        if expires_at and (expires_at.utcoffset() is None or not now() < expires_at < now() + _LONGEST_LIFE):
+            raise Refusal(
+                Code.INVALID, "An expiry lies within the next 100 years, and has a UTC offset.", "expiresAt"
+            )
+        async with self.store.transaction():
+            if project_id:
+                await access.editable_project(user, project_id)
+            await access.lock_user(user.id)
+            await self.check_room(Token.filter(user_id=user.id), "tokens")
+            return await issue_token(user, user, valid_name(name), expires_at, project_id)
+
+    @command
+    async def revoke(self, user: User, token_id: UUID) -> None:
+        async with self.store.transaction():
+            token = await access.require(Token, user.id, token_id, "tokenId", lock=True)
+            await token.delete()
+            await audit(AuditAction.TOKEN_REVOKED, user, user, token.label)
+
+    def note_use(self, credential: Credential) -> None:
+        """The request does not wait for it."""
+        key = credential.token_id or credential.user.id
+        last = credential.last_used_at if credential.token_id else credential.user.last_seen_at
+        if (last is None or now() - last > USE_NOTED_EVERY) and key not in self._being_noted:
+            self._being_noted.add(key)
+            self.store.in_background(self._note_use(key, credential, last))
+
+    async def _note_use(self, key: UUID, credential: Credential, last: datetime | None) -> None:
+        """A first use, or the first after a long pause, is a sign-in."""
+        user, moment = credential.user, now()
+        try:
+            async with self.store.transaction():
+                # Matching the time that was read lets only one of several requests or nodes count as first.
+                if credential.token_id:
+                    await User.filter(id=user.id).update(last_seen_at=moment)
+                    is_first = await Token.filter(id=key, last_used_at=last).update(last_used_at=moment)
+                else:
+                    is_first = await User.filter(id=key, last_seen_at=last).update(last_seen_at=moment)
+                if is_first and (last is None or moment - last > PAUSE_BETWEEN_SIGN_INS):
+                    token = await Token.get_or_none(id=key) if credential.token_id else None
+                    way = f"With the token {token.label or token.id.hex}" if token else "Through sign-on"
+                    await audit(AuditAction.SIGNED_IN, user, user, way)
+        except Exception as error:
+            log_failure(self.store, error, "Noting the use of a token")
+        finally:
+            self._being_noted.discard(key)

@@ -1,0 +1,133 @@
+"""Counting every request to a model, whatever it is for and however it ends."""
+
+import json
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from datetime import datetime
+from uuid import UUID
+
+from antiphon.agent.model import Append, Delta, Finished, Model, ModelError, Step
+from antiphon.agent.prices import cost_of
+from antiphon.agent.prompt import Prompt, UserEntry
+from antiphon.agent.window import estimate_tokens, prompt_tokens
+from antiphon.engine.core.commit import Commit
+from antiphon.engine.core.store import Store
+from antiphon.engine.core.text import storable
+from antiphon.engine.core.workers import log_failure
+from antiphon.engine.storage.spending import Spent, add_spending
+from antiphon.models.base import now
+from antiphon.models.conversations import Conversation
+from antiphon.models.transcript import Turn
+
+
+class MeteredModel:
+    """A `Model` for one conversation. What it has counted waits for `save` or `flush`."""
+
+    def __init__(
+        self, store: Store, conversation: Conversation, key: str, model: Model, turn: Turn | None = None
+    ) -> None:
+        self._store = store
+        self._owner_id: UUID = conversation.owner_id
+        self._project_id = conversation.project_id
+        self._key = key
+        self._settings = store.settings.all_models[key]
+        self._model = model
+        self._turn = turn
+        self._unsaved: list[Spent] = []
+        self.reasons, self.sees_images = model.reasons, model.sees_images
+
+    def can_call(self, tool_name: str) -> bool:
+        return self._model.can_call(tool_name)
+
+    @property
+    def context_window(self) -> int:
+        return self._model.context_window
+
+    async def stream(self, prompt: Prompt, *, append: Append | None = None) -> AsyncGenerator[Step, None]:
+        started, written, finished, has_failed = now(), list[str](), None, False
+
+        def counted_append(text: str) -> bool:
+            if is_taken := bool(append and append(text)):
+                written.append(text)
+            return is_taken
+
+        try:
+            async with aclosing(self._model.stream(prompt, append=append and counted_append)) as steps:
+                async for step in steps:
+                    if isinstance(step, Delta):
+                        written.append(step.text)
+                    elif isinstance(step, Finished):
+                        finished = step
+                    yield step
+        except ModelError:
+            has_failed = True
+            raise
+        finally:
+            # A provider charges nothing for a request that it refused.
+            spent = (
+                Spent(requests=1) if has_failed and not written else self._spent(prompt, written, finished)
+            )
+            self._unsaved.append(spent)
+            self._trace(prompt, written, started, spent, has_failed)
+
+    def _spent(self, prompt: Prompt, written: list[str], finished: Finished | None) -> Spent:
+        """Providers give their counts only at a response's end, and some servers give none."""
+        is_estimate = not (finished and finished.input_tokens)
+        if finished is None or is_estimate:
+            calls = [request.arguments for request in finished.tool_requests] if finished else []
+            finished = Finished((), prompt_tokens(prompt), estimate_tokens("".join(written + calls)))
+        read, cached, output = finished.input_tokens, finished.cached_tokens, finished.output_tokens
+        cost = cost_of(self._settings, read, cached, finished.cache_write_tokens, output)
+        return Spent(1, int(is_estimate), int(cost is None), read, cached, output, float(cost or 0))
+
+    def _trace(
+        self, prompt: Prompt, written: list[str], started: datetime, spent: Spent, has_failed: bool
+    ) -> None:
+        tracing = self._store.tracing
+        if not (self._turn and tracing.is_on):
+            return
+        attributes: dict[str, str | int | float | None] = {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.request.model": self._settings.name,
+            "gen_ai.usage.input_tokens": spent.input_tokens,
+            "gen_ai.usage.cache_read.input_tokens": spent.cached_tokens,
+            "gen_ai.usage.output_tokens": spent.output_tokens,
+        }
+        if tracing.has_text:
+            asked = next((each.text for each in reversed(prompt.entries) if isinstance(each, UserEntry)), "")
+            attributes["gen_ai.input.messages"] = _as_messages("user", asked)
+            attributes["gen_ai.output.messages"] = _as_messages("assistant", "".join(written))
+        tracing.record_step(
+            self._turn, f"chat {self._settings.name}", started, attributes, has_failed=has_failed
+        )
+
+    async def save(self, commit: Commit) -> None:
+        """In a transaction that is made anyway. Should that fail, the counts wait again."""
+        saving, self._unsaved = self._unsaved, []
+
+        def settle(is_committed: bool) -> None:
+            self._unsaved += [] if is_committed else saving
+
+        commit.on_end.append(settle)
+        for spent in saving:
+            await add_spending(
+                self._store.database, now().date(), self._owner_id, self._project_id, self._key, spent
+            )
+
+    def flush(self) -> None:
+        """In a transaction of its own, which a stop does not cancel."""
+        if self._unsaved:
+            self._store.in_background(self._flush())
+
+    async def _flush(self) -> None:
+        try:
+            async with self._store.transaction() as commit:
+                await self.save(commit)
+        except Exception as error:
+            log_failure(self._store, error, "Counting a model's request")
+
+
+def _as_messages(role: str, text: str) -> str:
+    return json.dumps(
+        [{"role": role, "parts": [{"type": "text", "content": storable(text)}]}], ensure_ascii=False
+    )

@@ -1,0 +1,210 @@
+"""Everything that is one user's, as a zip that is written while it is sent."""
+
+import asyncio
+import io
+import zipfile
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from datetime import date
+from functools import partial
+from typing import Any
+
+from pydantic_core import to_json
+from tortoise.queryset import QuerySet
+
+from antiphon.engine.accounts.audit import audit
+from antiphon.engine.accounts.spending import Dimension, as_csv, spending_lines
+from antiphon.engine.conversations.exports import export_json
+from antiphon.engine.conversations.files import WHOLE, blocks_of, safe_name
+from antiphon.engine.core.ids import public_id
+from antiphon.engine.core.store import Service, command
+from antiphon.engine.projects.tracking.builtin import BuiltInTracker
+from antiphon.models.accounts import AuditAction, Token, User
+from antiphon.models.agents import Agent
+from antiphon.models.attachments import Image
+from antiphon.models.automations import Automation
+from antiphon.models.conversations import UNLISTED, Conversation, QueuedMessage
+from antiphon.models.files import File
+from antiphon.models.memories import Memory
+from antiphon.models.network import Grant
+from antiphon.models.projects import Project
+from antiphon.models.reports import Figure, Report
+from antiphon.models.shares import Share
+from antiphon.models.transcript import Turn
+from antiphon.models.webhooks import Device, Webhook
+from antiphon.sandbox.workspaces import Workspaces
+from antiphon.trackers.series import StepRange
+from antiphon.trackers.values import Page
+
+Content = AsyncIterator[bytes | str]
+Member = tuple[str, Content]
+
+_ROWS_AT_A_TIME = 50
+_BLOCK_BYTES = 1024 * 1024
+
+
+class Archives(Service):
+    @command
+    async def note_download(self, user: User) -> None:
+        async with self.store.transaction():
+            await audit(AuditAction.ARCHIVE_DOWNLOADED, user, user)
+
+    async def write(self, user: User, workspaces: Workspaces) -> AsyncIterator[bytes]:
+        pipe = _Pipe()
+        with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            async for name, content in self._members(user, workspaces):
+                with archive.open(name, "w", force_zip64=True) as member:
+                    async for piece in content:
+                        await asyncio.to_thread(
+                            member.write, piece.encode() if isinstance(piece, str) else piece
+                        )
+                        if pipe.held:
+                            yield pipe.take()
+        yield pipe.take()
+
+    async def _members(self, user: User, workspaces: Workspaces) -> AsyncIterator[Member]:
+        own: dict[str, Any] = {"owner_id": user.id}
+        inside: dict[str, Any] = {"conversation__owner_id": user.id}
+        yield "account.jsonl", _lines(User.filter(id=user.id), "name", "groups")
+        yield (
+            "tokens.jsonl",
+            _lines(Token.filter(user_id=user.id), "label", "expires_at", "last_used_at", "project_id"),
+        )
+        yield "memories.jsonl", _lines(Memory.filter(**own), "name", "description", "text")
+        yield "agents.jsonl", _lines(Agent.filter(**own), "name", "description", "prompt", "model", "tools")
+        yield (
+            "automations.jsonl",
+            _lines(Automation.filter(**own), "name", "prompt", "kind", "trigger", "project_id"),
+        )
+        yield "webhooks.jsonl", _lines(Webhook.filter(**own), "url")
+        yield "devices.jsonl", _lines(Device.filter(**own), "name", "kind")
+        yield "shares.jsonl", _lines(Share.filter(**own), "conversation_id", "title", "audience")
+        yield "drafts.jsonl", _lines(Conversation.filter(**own).exclude(draft_text=""), "draft_text")
+        yield "queued.jsonl", _lines(QueuedMessage.filter(**inside), "conversation_id", "position", "text")
+        yield "grants.jsonl", _lines(Grant.filter(**inside), "conversation_id", "domain", "revoked_at")
+        yield "feedback.jsonl", _lines(Turn.filter(**inside, rated_at__isnull=False), "rating", "comment")
+        spent = await spending_lines(self.store, date.min, date.max, user.id, list(Dimension))
+        yield "spending.csv", _whole(as_csv(spent, list(Dimension)))
+        async for conversation in _rows(Conversation.filter(**own).exclude(inbox_sequence=UNLISTED)):
+            name = public_id("conv", conversation.id)
+            yield f"conversations/{name}.json", export_json(conversation, all_versions=True)
+            async for path, content in _workspace(workspaces, conversation.id.hex):
+                yield f"workspaces/{name}/{path}", content
+        async for image in _rows(Image.filter(**own), at_a_time=4):
+            yield (
+                f"images/{public_id('image', image.id)}.{image.media_type.partition('/')[2]}",
+                _whole(image.content),
+            )
+        async for file in _rows(File.filter(**own, state__in=WHOLE)):
+            yield f"files/{public_id('file', file.id)}-{file.name}", blocks_of(file.id, file.size)
+        async for project in _rows(Project.filter(**own)):
+            async for path, content in self._project(project):
+                yield f"projects/{public_id('project', project.id)}/{path}", content
+
+    async def _project(self, project: Project) -> AsyncIterator[Member]:
+        yield (
+            "project.jsonl",
+            _lines(Project.filter(id=project.id), "name", "context", "tracker", "tracker_scope"),
+        )
+        yield "memories.jsonl", _lines(Memory.filter(project_id=project.id), "name", "description", "text")
+        yield "reports.jsonl", _lines(Report.filter(project_id=project.id), "title", "author_name", "text")
+        async for figure in _rows(Figure.filter(report__project_id=project.id), at_a_time=4):
+            yield (
+                f"figures/{figure.report_id}/{figure.id.hex[-8:]}-{safe_name(figure.source)}",
+                _whole(figure.content),
+            )
+        tracker = BuiltInTracker(self.store.database, project.id)
+        yield "runs.jsonl", _runs(tracker)
+        yield "traces.jsonl", _traces(tracker)
+        yield "evaluations.jsonl", _evaluations(tracker)
+
+
+class _Pipe(io.RawIOBase):
+    """It cannot seek, so `zipfile` writes each member's size after it."""
+
+    def __init__(self) -> None:
+        self.held: list[bytes] = []
+
+    def write(self, content: Any) -> int:
+        self.held.append(bytes(content))
+        return len(self.held[-1])
+
+    def take(self) -> bytes:
+        taken, self.held = b"".join(self.held), []
+        return taken
+
+
+async def _whole(content: bytes | str) -> Content:
+    yield content
+
+
+async def _rows(rows: QuerySet[Any], at_a_time: int = _ROWS_AT_A_TIME) -> AsyncIterator[Any]:
+    page = rows
+    while found := await page.order_by("id").limit(at_a_time):
+        for row in found:
+            yield row
+        page = rows.filter(id__gt=found[-1].id)
+
+
+async def _lines(rows: QuerySet[Any], *columns: str) -> Content:
+    async for row in _rows(rows):
+        yield _line({name: getattr(row, name) for name in ("id", "created_at", *columns)})
+
+
+def _line(value: object) -> bytes:
+    return to_json(value, inf_nan_mode="strings") + b"\n"
+
+
+async def _all(fetch: Callable[[int, str | None], Awaitable[Page[Any]]]) -> AsyncIterator[Any]:
+    page: Page[Any] | None = None
+    while page is None or page.next:
+        page = await fetch(_ROWS_AT_A_TIME, page.next if page else None)
+        for entry in page.entries:
+            yield entry
+
+
+async def _runs(tracker: BuiltInTracker) -> Content:
+    async for run in _all(tracker.runs):
+        yield _line(run)
+        for metric in run.summary:
+            series = await tracker.history(run.key, metric, StepRange())
+            yield _line(
+                {
+                    "run": run.key,
+                    "metric": metric,
+                    "steps": series.steps.tolist(),
+                    "values": series.values.tolist(),
+                }
+            )
+
+
+async def _traces(tracker: BuiltInTracker) -> Content:
+    async for trace in _all(tracker.traces):
+        yield _line({"trace": trace, "spans": await tracker.spans(trace.key)})
+
+
+async def _evaluations(tracker: BuiltInTracker) -> Content:
+    async for evaluation in _all(tracker.evaluations):
+        yield _line(evaluation)
+        async for example in _all(partial(tracker.examples, evaluation.key)):
+            yield _line({"evaluation": evaluation.key, "example": example})
+
+
+async def _workspace(workspaces: Workspaces, workspace: str) -> AsyncIterator[Member]:
+    """A file that a running command removes meanwhile is left out."""
+
+    async def blocks(path: str) -> Content:
+        with suppress(FileNotFoundError), await asyncio.to_thread(workspaces.open, workspace, path) as file:
+            while block := await asyncio.to_thread(file.read, _BLOCK_BYTES):
+                yield block
+
+    folders = [""]
+    for folder in folders:
+        after = ""
+        with suppress(FileNotFoundError):
+            while entries := await asyncio.to_thread(workspaces.list, workspace, folder, after):
+                folders += [entry.path for entry in entries if entry.is_directory]
+                for entry in entries:
+                    if not entry.is_directory:
+                        yield "/".join(map(safe_name, entry.path.split("/"))), blocks(entry.path)
+                after = entries[-1].name

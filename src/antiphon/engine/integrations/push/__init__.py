@@ -1,0 +1,1 @@
+"""Notifications, pushed to a user's devices through the webhooks' outbox."""

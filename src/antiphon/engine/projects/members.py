@@ -1,0 +1,102 @@
+"""How someone joins a project, and in what role."""
+
+from uuid import UUID
+
+from antiphon.engine.accounts import access
+from antiphon.engine.accounts.audit import audit
+from antiphon.engine.accounts.watchers import tell, tell_watchers
+from antiphon.engine.core.refusal import Code, Refusal, not_found
+from antiphon.engine.core.store import Service, command, locked
+from antiphon.engine.core.text import NAME_CHARACTERS, bounded
+from antiphon.models.accounts import AuditAction, User
+from antiphon.models.projects import Invitation, Membership, Project, Role
+
+
+class Members(Service):
+    @command
+    async def add(self, user: User, project_id: UUID, user_name: str, role: Role) -> Project:
+        """Someone who is a member already keeps their role."""
+        async with self.store.transaction():
+            project = await access.owned_project(user, project_id, lock=True)
+            if self.settings.access.require_invitations:
+                raise Refusal(
+                    Code.FORBIDDEN, "On this server people join by invitation: use inviteProjectMember."
+                )
+            await self._admit(user, project, await _named(user_name), role)
+        return project
+
+    @command
+    async def invite(self, user: User, project_id: UUID, user_name: str, role: Role) -> Invitation:
+        """Inviting again changes the role that is offered."""
+        async with self.store.transaction():
+            project = await access.owned_project(user, project_id, lock=True)
+            invited = await _named(user_name)
+            if await Membership.exists(project_id=project_id, user_id=invited.id):
+                raise Refusal(Code.INVALID, f"{invited.name} is a member already.", "userName")
+            invitation = await Invitation.get_or_none(project_id=project_id, user_id=invited.id)
+            if invitation is None:
+                await self.check_room(Invitation.filter(project_id=project_id), "invitations")
+                invitation = Invitation(project_id=project_id, user_id=invited.id, role=role)
+            invitation.role = role
+            await invitation.save()
+            tell([invited.id, project.owner_id], "invitation", invitation.id)
+        return invitation
+
+    @command
+    async def accept(self, user: User, invitation_id: UUID) -> Project:
+        async with self.store.transaction():
+            project, invitation = await _lock(user, invitation_id)
+            if invitation.user_id != user.id:
+                raise Refusal(Code.FORBIDDEN, "Only the one who is invited can accept.", "invitationId")
+            await self._admit(user, project, user, invitation.role)
+        return project
+
+    @command
+    async def withdraw(self, user: User, invitation_id: UUID) -> None:
+        """The one who is invited declines it, or the project's owner takes it back."""
+        async with self.store.transaction():
+            await _end(*await _lock(user, invitation_id))
+
+    @command
+    async def set_role(self, user: User, project_id: UUID, member_id: UUID, role: Role) -> Project:
+        async with self.store.transaction():
+            project = await access.owned_project(user, project_id, lock=True)
+            if member_id == project.owner_id:
+                raise Refusal(Code.INVALID, "A project's owner is always an editor.", "userId")
+            if not await Membership.filter(project_id=project_id, user_id=member_id).update(role=role):
+                raise not_found("member", "userId")
+            await audit(
+                AuditAction.MEMBER_CHANGED, user, await User.get(id=member_id), f"{project.name}: {role}"
+            )
+            await tell_watchers(project)
+        return project
+
+    async def _admit(self, actor: User, project: Project, member: User, role: Role) -> None:
+        if invitation := await Invitation.get_or_none(project_id=project.id, user_id=member.id):
+            await _end(project, invitation)
+        if not await Membership.exists(project_id=project.id, user_id=member.id):
+            await self.check_room(Membership.filter(project_id=project.id), "members")
+            await Membership.create(project_id=project.id, user_id=member.id, role=role)
+            await audit(AuditAction.MEMBER_ADDED, actor, member, f"{project.name}: {role}")
+            await tell_watchers(project)
+
+
+async def _named(name: str) -> User:
+    user = await User.get_or_none(
+        name=bounded(name.strip(), NAME_CHARACTERS, "userName"), is_being_deleted=False
+    )
+    if user is None:
+        raise not_found("user", "userName")
+    return user
+
+
+async def _lock(user: User, invitation_id: UUID) -> tuple[Project, Invitation]:
+    seen = await access.require(Invitation, user.id, invitation_id, "invitationId")
+    projects = await locked(Project.filter(id=seen.project_id))
+    invitation = await access.require(Invitation, user.id, invitation_id, "invitationId")
+    return projects[0], invitation
+
+
+async def _end(project: Project, invitation: Invitation) -> None:
+    tell([invitation.user_id, project.owner_id], "invitation", invitation.id)
+    await invitation.delete()

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def admin(server):
+    return server.client(token=server.token("root", is_admin=True))
