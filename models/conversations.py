@@ -10,8 +10,7 @@ from antiphon.models.base import Row, now
 from antiphon.models.projects import Project
 
 UNLISTED = -1
-"""The `inbox_sequence` of a conversation that is still being copied or imported, which no list or search
-may show."""
+"""The `inbox_sequence` of a conversation that is being copied, imported or deleted. Nobody can see it."""
 
 
 class ConversationStatus(StrEnum):

@@ -1,9 +1,11 @@
 """What a training script calls."""
 
+import asyncio
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import strawberry
 from pydantic import ValidationError
@@ -24,6 +26,11 @@ from antiphon.schema.tracked import Tracked
 from antiphon.trackers import records
 from antiphon.trackers.records import AddedSpans, ExampleRecord, PointRecord, RunRecord, TraceRecord
 from antiphon.trackers.values import RunState
+
+G = TypeVar("G")
+R = TypeVar("R")
+
+_CHECKED_AT_A_TIME = 100
 
 
 @strawberry.type
@@ -62,11 +69,7 @@ class Mutation:
         """Adds points to a run: all of them, or none."""
         engine, viewer = info.context.actor
         project_id, name = Run.reference(input.run_id)
-        points = []
-        for index, point in enumerate(input.points):
-            with _checking("points", str(index)):
-                metric, step = records.checked_name(point.metric), records.checked_step(point.step)
-            points.append(PointRecord(name, metric, step, math.nan if point.value is None else point.value))
+        points = await _checked_each(input.points, "points", partial(_point, name))
         await engine.tracking.recording.record(viewer, project_id, points, run=name)
         return RunPayload(run=await Run.fetch(info.context, project_id, name))
 
@@ -86,9 +89,7 @@ class Mutation:
         """Adds a trace to the built-in tracker, or spans to a trace."""
         engine, viewer = info.context.actor
         project_id = Project.decode(input.project_id, "projectId")
-        with _checking():
-            spans = [_fields(**_renamed(span, key="id", parent_key="parent_id")) for span in input.spans]
-            trace = TraceRecord.model_validate(_fields(trace=input.key, name=input.name, spans=spans))
+        trace = await asyncio.to_thread(_trace, input)
         await engine.tracking.recording.record(
             viewer, project_id, [AddedSpans.model_construct(**dict(trace)) if input.append else trace]
         )
@@ -103,11 +104,9 @@ class Mutation:
             name = records.checked_name(input.name)
         if not input.examples:
             raise Refusal(Code.INVALID, "There are no examples.", "examples")
-        examples, keys = [], records.ExampleKeys()
-        for index, example in enumerate(input.examples):
-            with _checking("examples", str(index)):
-                fields = _fields(evaluation=name, **_renamed(example, key="example", trace_key="trace"))
-                examples.append(keys.told_apart(ExampleRecord.model_validate(fields)))
+        examples = await _checked_each(
+            input.examples, "examples", partial(_example, name, records.ExampleKeys())
+        )
         await engine.tracking.recording.record(viewer, project_id, examples)
         return EvaluationPayload(evaluation=await Evaluation.fetch(info.context, project_id, name))
 
@@ -125,6 +124,33 @@ class Mutation:
     async def delete_evaluation(self, info: Info, input: given.DeleteEvaluationInput) -> DeletePayload:
         """Deletes an evaluation with its examples. Attachments and charts of it stay."""
         return await _delete(info.context, Evaluation, input.evaluation_id)
+
+
+async def _checked_each(inputs: Sequence[G], field: str, check: Callable[[G], R]) -> list[R]:
+    """With pauses in which the event loop serves others."""
+    checked = []
+    for index, each in enumerate(inputs):
+        with _checking(field, str(index)):
+            checked.append(check(each))
+        if index % _CHECKED_AT_A_TIME == _CHECKED_AT_A_TIME - 1:
+            await asyncio.sleep(0)
+    return checked
+
+
+def _point(run: str, point: given.PointInput) -> PointRecord:
+    metric, step = records.checked_name(point.metric), records.checked_step(point.step)
+    return PointRecord(run, metric, step, math.nan if point.value is None else point.value)
+
+
+def _example(evaluation: str, keys: records.ExampleKeys, example: object) -> ExampleRecord:
+    fields = _fields(evaluation=evaluation, **_renamed(example, key="example", trace_key="trace"))
+    return keys.told_apart(ExampleRecord.model_validate(fields))
+
+
+def _trace(input: given.LogTraceInput) -> TraceRecord:
+    with _checking():
+        spans = [_fields(**_renamed(span, key="id", parent_key="parent_id")) for span in input.spans]
+        return TraceRecord.model_validate(_fields(trace=input.key, name=input.name, spans=spans))
 
 
 async def _delete(context: Context, what: type[Tracked], public: ID) -> DeletePayload:

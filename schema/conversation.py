@@ -73,6 +73,11 @@ class Conversation(Node):
     )
 
     @field
+    def is_waiting_to_start(self) -> bool:
+        """It is RUNNING, but no server has room for its turn yet. The turn starts by itself."""
+        return self.row.status is ConversationStatus.RUNNING and not self.row.lease_until
+
+    @field
     def history_group(
         self,
         time_zone: Annotated[str, argument("An IANA name, such as Europe/Paris.")] = "UTC",

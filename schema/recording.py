@@ -5,7 +5,7 @@ from datetime import datetime
 from strawberry import ID
 from strawberry.scalars import JSON
 
-from antiphon.schema.describe import attribute, input_type, object_type
+from antiphon.schema.describe import attribute, flat_input, input_type, object_type
 from antiphon.schema.evaluation import Evaluation
 from antiphon.schema.payload import Payload
 from antiphon.schema.project import ProjectInput
@@ -37,7 +37,7 @@ class StartRunInput(ProjectInput):
     group: str | None = attribute("Names the runs that it belongs with.", default=None)
 
 
-@input_type
+@flat_input
 class PointInput:
     """One value of one metric."""
 
@@ -81,7 +81,7 @@ class DeleteRunInput(RunInput):
     """The run to delete."""
 
 
-@input_type
+@flat_input
 class SpanInput:
     """One step of a trace."""
 
@@ -121,7 +121,7 @@ class DeleteTraceInput:
     trace_id: ID = attribute("A trace of the built-in tracker.")
 
 
-@input_type
+@flat_input
 class ExampleResultInput:
     """One case, what was predicted for it, and how that scored."""
 

@@ -54,7 +54,7 @@ def post(bench, query, **variables):
     return request
 
 
-def mutation(bench, name, **fields):
+def mutation(bench, name, /, **fields):
     kind = f"{name[0].upper()}{name[1:]}Input!"
     return post(
         bench,

@@ -42,10 +42,12 @@ def reader(make_place):
 )
 def test_every_graphql_example_is_valid_and_works(page, reader):
     [project] = reader.query(PROJECT)["projects"]["nodes"]
+    chat = reader.start("chart", projectId=project["id"]).until_status("IDLE")
     known = {
         "projectId": project["id"],
         "runId": reader.query(RUNS, id=project["id"])["runs"]["nodes"][0]["id"],
-        "conversationId": reader.start("chart", projectId=project["id"]).until_status("IDLE").id,
+        "conversationId": chat.id,
+        "turnId": chat["latestTurn"]["id"],
         "text": "Hello",
         "typed": "base",
         "clientKey": uuid4().hex,

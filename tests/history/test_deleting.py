@@ -36,7 +36,8 @@ def deleted(ada, model):
     ada.do("rateTurn", turnId=chat["latestTurn"]["id"], rating="UP", comment=SECRET)
     chat.send("Go on")
     call = model.next_call()
-    call.use_tool("request_network_access", {"domains": [f"{SECRET}.test"], "reason": SECRET})
+    # A granted domain stays in the audit log. One that was only refused does not.
+    call.use_tool("request_network_access", {"domains": ["pkg.test"], "reason": SECRET})
     call.use_tool("fetch_url", {"url": f"http://{SECRET}.test/"})
     call.finish()
     ada.do("grantNetworkAccess", requestId=chat.until_status("AWAITING_INPUT").request["id"])

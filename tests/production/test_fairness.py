@@ -141,3 +141,20 @@ def test_workers_need_postgresql(tmp_path):
     assert (
         "needs --database with a PostgreSQL URL" in antiphon("serve", "--workers=2", data_dir=tmp_path).stderr
     )
+
+
+@pytest.mark.settings(limits={"running_turns": 1})
+def test_a_turn_that_finds_no_room_says_so_until_it_starts(ada, bob, model):
+    first = ada.start("First")
+    call = model.next_call()
+    second = bob.start("Second")
+    assert (first["isWaitingToStart"], second["status"], second["isWaitingToStart"]) == (
+        False,
+        "RUNNING",
+        True,
+    )
+
+    call.reply("Done")
+
+    second.until(lambda: not second["isWaitingToStart"])
+    assert model.next_call().last_user_text == "Second"

@@ -146,7 +146,7 @@ class Walk:
                 is_attachment = "attachments" in path
                 for kind in set(types_taken(name, path[-1], self.hers)) & SHARED_WITH_MEMBERS:
                     if name not in OPEN_TO_VIEWERS and not is_attachment:
-                        told = self.answer(field, operation, path, self.hers[kind])
+                        told = self.answer(field, operation, path, self.hers[kind], userId=self.hers["User"])
                         assert '"FORBIDDEN"' in told, (name, path, told)
         memory = self.client.query(MEMORIES, id=self.hers["Project"])["memories"]["nodes"][0]["id"]
         for mutation in ("updateMemory", "deleteMemory"):

@@ -34,7 +34,7 @@ CONVERSATION_FIELDS = f"""
     agent {{ id }} project {{ id }} latestTurn {{ id status error }} pendingRequest {{ __typename id }}
     queueLength queue {QUEUED} draft {{ id version text {ATTACHMENTS} }}
     networkGrants {{ id domain }} usage {{ inputTokens outputTokens }} contextWindow {{ used }}
-    metadata clientTools {{ name }}
+    isWaitingToStart metadata clientTools {{ name }}
 """
 CONVERSATION = f"{{ {CONVERSATION_FIELDS} }}"
 

@@ -61,6 +61,13 @@ class Merger:
         self._timer = None
         if self.streams:
             self._schedule()
+        for stream in self.streams:
+            stream.listen()
+        # The loop must poll its sockets once in between, which it does between two rounds of callbacks.
+        loop = asyncio.get_running_loop()
+        loop.call_soon(loop.call_soon, self._gather)
+
+    def _gather(self) -> None:
         for stream in list(self.streams):
             stream.tick()
 
@@ -84,8 +91,8 @@ class MergedStream(httpx2.AsyncByteStream):
         """
         self._held: list[str] = []
         self._held_length = 0
-        self._is_resting = False
-        self._rest_is_over = asyncio.Event()
+        self._is_awake = asyncio.Event()
+        self._is_awake.set()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         # The reading has its own task, so that a tick can give the SDK a frame while a read is pending.
@@ -117,27 +124,32 @@ class MergedStream(httpx2.AsyncByteStream):
         if self._reading and not self._reading.cancelled():
             self._reading.exception()  # A failure that nobody is left to read is not worth a log entry.
 
+    def listen(self) -> None:
+        if not self._is_awake.is_set():
+            self._body.listen(True)
+
     def tick(self) -> None:
-        if self._is_resting:
+        if not self._is_awake.is_set():
             received = self._body.read_now()
             self._take_bytes(received)
-            if not self._may_rest(received):
-                self._wake()
+            if self._may_rest(received):
+                self._body.listen(False)
+            else:
+                self._is_awake.set()
         if self._held and self._last and not self._last.fragment.is_arguments:
             self._release()
 
     async def _read(self) -> None:
         self._merger.add(self)
-        self._body.on_end(self._wake)
+        self._body.on_end(self._is_awake.set)
         try:
             while received := await self._body.read():
                 self._take_bytes(received)
                 if max(len(self._unfinished), self._held_length) > LONGEST_FRAME_BYTES:
                     raise ModelError(f"A part of the model's response passed {LONGEST_FRAME_BYTES:,} bytes.")
                 if self._may_rest(received):
-                    self._is_resting = True
-                    self._rest_is_over.clear()
-                    await self._rest_is_over.wait()
+                    self._is_awake.clear()
+                    await self._is_awake.wait()
             if self._unfinished.strip():
                 self._pass_on(bytes(self._unfinished))
         finally:
@@ -151,10 +163,6 @@ class MergedStream(httpx2.AsyncByteStream):
         )
         is_busy = len(self._merger.streams) >= BUSY_STREAMS
         return is_busy and is_small and self._last is not None and not self._body.has_ended
-
-    def _wake(self) -> None:
-        self._is_resting = False
-        self._rest_is_over.set()
 
     def _take_bytes(self, received: bytes) -> None:
         self._unfinished += received

@@ -38,6 +38,12 @@ class Body(httpx2.AsyncByteStream):
         # Every public way to read raises at once, and would lose the text that came before the break.
         return self._content._read_nowait(-1)
 
+    def listen(self, is_on: bool) -> None:
+        """While it is off, what arrives waits in the system's buffer, and wakes nobody."""
+        # After the body's end there is no connection here, since it has gone back to the pool.
+        if (connection := self._response.connection) and (transport := connection.transport):
+            transport.resume_reading() if is_on else transport.pause_reading()
+
     @property
     def has_ended(self) -> bool:
         return self._content.is_eof() or self._content.exception() is not None

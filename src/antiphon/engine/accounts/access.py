@@ -21,7 +21,7 @@ from antiphon.models.accounts import Token, User
 from antiphon.models.agents import Agent
 from antiphon.models.attachments import Attachment, Image
 from antiphon.models.automations import Automation, Firing
-from antiphon.models.conversations import Conversation, QueuedMessage
+from antiphon.models.conversations import UNLISTED, Conversation, QueuedMessage
 from antiphon.models.files import File
 from antiphon.models.inbox import Tombstone
 from antiphon.models.memories import Memory
@@ -45,15 +45,16 @@ def _joined(user_id: UUID) -> Subquery:
 
 _WHO_SEES: dict[type[Model], Callable[[UUID], Q]] = {
     **dict.fromkeys(
-        [Conversation, Tombstone, Image, File, Automation, Webhook, Share, Device],
+        [Tombstone, Image, File, Automation, Webhook, Share, Device],
         lambda user: Q(owner_id=user),
     ),
     Token: lambda user: Q(user_id=user),
     Invitation: lambda user: Q(user_id=user) | Q(project__owner_id=user),
+    Conversation: lambda user: Q(owner_id=user, inbox_sequence__not=UNLISTED),
     # Sharing a project shares none of its members' conversations.
     **dict.fromkeys(
         [Turn, Item, QueuedMessage, Attachment, Grant, ConnectionRecord],
-        lambda user: Q(conversation__owner_id=user),
+        lambda user: Q(conversation__owner_id=user, conversation__inbox_sequence__not=UNLISTED),
     ),
     Firing: lambda user: Q(automation__owner_id=user),
     Delivery: lambda user: Q(webhook__owner_id=user),
@@ -87,7 +88,8 @@ async def require(table: type[M], user_id: UUID, row_id: UUID, *field: str, lock
 
 async def lock_conversation(user_id: UUID, conversation_id: UUID) -> Conversation | None:
     """The same rule as `visible`, on the quicker path that every command on a conversation takes."""
-    return await find(Conversation, lock=True, id=conversation_id, owner_id=user_id)
+    row = await find(Conversation, lock=True, id=conversation_id, owner_id=user_id)
+    return row if row and row.inbox_sequence != UNLISTED else None
 
 
 def owns_conversation(user_id: UUID, conversation: Conversation) -> bool:

@@ -17,6 +17,7 @@ from antiphon.engine.core.line import Lane
 from antiphon.engine.core.payloads import WithAttachments, payload_of
 from antiphon.engine.core.refusal import not_found
 from antiphon.engine.core.store import Service, Store, locked
+from antiphon.engine.storage.search_index import SearchIndex
 from antiphon.engine.storage.search_terms import index_terms_in_slices
 from antiphon.models.attachments import Attachment
 from antiphon.models.base import now
@@ -45,7 +46,7 @@ class Builder(Service):
         try:
             yield built
         except Exception:
-            await self._discard(built)
+            await self.discard(built)
             raise
 
     async def append(
@@ -84,13 +85,19 @@ class Builder(Service):
             yield Change(self.store, commit, built)
 
     async def discard_abandoned(self) -> None:
-        """Those that a crash cut off."""
+        """Those whose building or deletion a crash cut off."""
         for built in await Conversation.filter(
             inbox_sequence=UNLISTED, created_at__lt=now() - _LONGEST_BUILDING
         ):
-            await self.store.shielded(self._discard(built), Lane.BACKGROUND)
+            await self.store.shielded(self.discard(built), Lane.BACKGROUND)
 
-    async def _discard(self, built: Conversation) -> None:
+    async def discard(self, built: Conversation) -> None:
+        """An unlisted conversation, a few items at a time."""
+        items = Item.filter(conversation_id=built.id).limit(ITEMS_AT_A_TIME)
+        while ids := [item_id for (item_id,) in await items.values_list("id")]:
+            async with self.store.transaction():
+                await SearchIndex(self.store.database).remove_items(built.id, ids)
+                await Item.filter(id__in=ids).delete()
         async with self.store.transaction() as commit:
             change = Change(self.store, commit, built)
             await self.attachments.release(change)

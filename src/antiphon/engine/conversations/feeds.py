@@ -11,7 +11,7 @@ from antiphon.engine.core.object_feed import replay_objects, stream_of
 from antiphon.engine.core.refusal import not_found
 from antiphon.engine.core.store import Service
 from antiphon.models.accounts import User
-from antiphon.models.conversations import Conversation
+from antiphon.models.conversations import UNLISTED, Conversation
 from antiphon.models.inbox import Notification, Tombstone
 from antiphon.models.transcript import Chunk, Item, Turn
 
@@ -54,7 +54,7 @@ class Feeds(Service):
 
 async def _replay_conversation(conversation_id: UUID, cursor: int) -> tuple[Batch, int]:
     conversation = await Conversation.get_or_none(id=conversation_id)
-    if conversation is None:
+    if conversation is None or conversation.inbox_sequence == UNLISTED:
         return _only(events.ConversationDeleted(cursor + 1, conversation_id), cursor)
     head = conversation.sequence
     if not conversation.resync_sequence <= cursor <= head:

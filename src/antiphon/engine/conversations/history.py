@@ -12,7 +12,7 @@ from antiphon.engine.accounts import access
 from antiphon.engine.conversations.metadata import having
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.models.accounts import User
-from antiphon.models.conversations import UNLISTED, Conversation, Receipt
+from antiphon.models.conversations import Conversation, Receipt
 
 MONTHS = "January February March April May June July August September October November December"
 
@@ -77,9 +77,7 @@ async def list_conversations(
     after: tuple[int, UUID] | None,
     limit: int,
 ) -> list[Conversation]:
-    rows = (
-        access.visible(Conversation, user.id).filter(is_archived=is_archived).exclude(inbox_sequence=UNLISTED)
-    )
+    rows = access.visible(Conversation, user.id).filter(is_archived=is_archived)
     rows = having(rows, user.id, metadata)
     if project_id:
         rows = rows.filter(project_id=project_id)

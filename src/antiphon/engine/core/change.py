@@ -18,8 +18,9 @@ from antiphon.engine.storage.finding import find_all
 from antiphon.engine.storage.search_index import SearchIndex
 from antiphon.engine.storage.streaming import take_inbox_sequences
 from antiphon.models.base import now
-from antiphon.models.conversations import Conversation, ConversationStatus
+from antiphon.models.conversations import UNLISTED, Conversation, ConversationStatus, Receipt, TitleSource
 from antiphon.models.inbox import Notification, NotificationKind, Tombstone
+from antiphon.models.shares import Share
 from antiphon.models.transcript import Chunk, Item, ItemKind, ItemStatus, Turn
 
 PREVIEW_CHARACTERS = 200
@@ -148,6 +149,22 @@ class Change:
         await self.conversation.delete()
         self.conversation.fence += 1
         self.commit.signals.add(Signal.DELETIONS)
+        self._is_deleted = True
+
+    async def unlist(self) -> None:
+        """To everyone else this is a deletion. The caller removes the rows afterwards, a few at a time."""
+        conversation = self.conversation
+        for table in (Notification, Receipt, Share):
+            await table.filter(conversation_id=conversation.id).delete()
+        conversation.update_from_dict(
+            {
+                "inbox_sequence": UNLISTED,
+                "status": ConversationStatus.IDLE,
+                "title_source": TitleSource.EXCERPT,
+            }
+            | {"project_id": None, "request_due_at": None, "fence": conversation.fence + 1}
+        )
+        await conversation.save()
         self._is_deleted = True
 
     async def finish(self) -> None:

@@ -13,7 +13,6 @@ TERM_BYTES = 1_000_000  # With a space after each. A tsvector holds 1 MB.
 _ENTRIES = (
     "DELETE FROM search_terms WHERE rowid IN (SELECT id FROM search_entry WHERE conversation_id = $1{})"
 )
-ENTRIES_REMOVED_AT_ONCE = 200
 FEW_COMPLETIONS = 50
 # A space sorts before every letter, so each step is a seek to the next term.
 _COMPLETIONS = f"""
@@ -79,14 +78,12 @@ class SearchIndex:
     async def remove_conversation(self, conversation_id: UUID) -> None:
         await self._database.query(_ENTRIES.format(""), str(conversation_id))
 
-    async def remove_some(self, conversation_id: UUID) -> bool:
-        """False if it had no entries left."""
-        entries = SearchEntry.filter(conversation_id=conversation_id).limit(ENTRIES_REMOVED_AT_ONCE)
-        ids = [entry_id for (entry_id,) in await entries.values_list("id")]
-        marks = ", ".join(f"${number}" for number in range(1, len(ids) + 1)) or "NULL"
-        await self._database.query(f"DELETE FROM search_terms WHERE rowid IN ({marks})", *ids)
-        await SearchEntry.filter(id__in=ids).delete()
-        return bool(ids)
+    async def remove_items(self, conversation_id: UUID, item_ids: Sequence[UUID]) -> None:
+        marks = ", ".join(f"${number}" for number in range(2, len(item_ids) + 2))
+        await self._database.query(
+            _ENTRIES.format(f" AND item_id IN ({marks})"), *map(str, [conversation_id, *item_ids])
+        )
+        await SearchEntry.filter(conversation_id=conversation_id, item_id__in=item_ids).delete()
 
     async def find(
         self, owner_id: UUID, project_id: UUID | None, wanted: Sequence[Wanted], *, below: int, entries: int

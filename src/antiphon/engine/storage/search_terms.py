@@ -16,6 +16,8 @@ _UNSPACED = (
     "\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3\u1100-\u11ff\u3005-\u3007\u3041-\u3096\u309d-\u309f"
     "\u30a1-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003134f"
 )
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_ASCII_RUNS = re.compile("[A-Za-z0-9]+")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u00ad\ufe00-\ufe0f]")
 _LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"})
 _HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -61,10 +63,14 @@ def words(plain_text: str, *, is_query: bool = False) -> Iterator[Word]:
 def index_terms(text: str) -> list[str]:
     """What `words` gives, without the cost of their places or of a word that comes again."""
     terms: list[str] = []
-    for run, is_unspaced in dict.fromkeys(
-        (run[0], bool(run.lastgroup)) for run in _runs().finditer(plain(text))
-    ):
-        terms += [*map(add, run, run[1:]), run[-1]] if is_unspaced else [word.term for word in words(run)]
+    runs = _ASCII_RUNS.findall(text) if text.isascii() else (run[0] for run in _runs().finditer(plain(text)))
+    for run in dict.fromkeys(runs):
+        if run.isascii() and (run.isdigit() or (run.isalpha() and run.islower())):
+            terms.append(run[:TERM_CHARACTERS])
+        elif _IS_UNSPACED.match(run):
+            terms += [*map(add, run, run[1:]), run[-1]]
+        else:
+            terms += [word.term for word in words(run)]
     return list(dict.fromkeys(terms))
 
 
@@ -95,7 +101,7 @@ def query_terms(query: str) -> list[Wanted]:
     """The last word may be unfinished. A lone unspaced letter is found at the start of a pair."""
     terms = [word.term for word in words(plain(query), is_query=True)]
     wanted = (
-        Wanted(term, index == len(terms) - 1 or (len(term) == 1 and bool(re.match(f"[{_UNSPACED}]", term))))
+        Wanted(term, index == len(terms) - 1 or (len(term) == 1 and bool(_IS_UNSPACED.match(term))))
         for index, term in enumerate(terms)
     )
     return list(dict.fromkeys(wanted))

@@ -2,7 +2,7 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,14 @@ from antiphon.engine.storage.database import Database, StorageError, StorageFull
 from antiphon.engine.storage.quick import BUSY_MILLISECONDS, ReadConnection, WriteConnection, connect
 
 READERS = 4
+CHECKPOINT_SECONDS = 0.5
 WRITER_PRAGMAS = {
     "journal_mode": "WAL",
     "journal_size_limit": 2**23,
     "synchronous": "FULL",
     "secure_delete": "ON",
     "foreign_keys": "ON",
+    "wal_autocheckpoint": 10_000,  # Only a fallback, since the writer waits for its own checkpoints.
 }
 
 
@@ -49,6 +51,7 @@ class Sqlite(Database):
     def __init__(self, path: Path) -> None:
         self.path = path
         self._write_lock = asyncio.Lock()
+        self._has_written = asyncio.Event()
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
@@ -62,7 +65,21 @@ class Sqlite(Database):
             prompt = stack.enter_context(closing(connect(self.path, query_only="ON", busy_timeout=0)))
             for _ in range(READERS):
                 readers.idle.put_nowait(await stack.enter_async_context(ReadConnection(self.path, prompt)))
-            yield
+            checkpointer = await stack.enter_async_context(aiosqlite.connect(self.path, timeout=0))
+            checkpoints = asyncio.create_task(self._keep_checkpointing(checkpointer))
+            try:
+                yield
+            finally:
+                checkpoints.cancel()
+                await asyncio.wait([checkpoints])
+
+    async def _keep_checkpointing(self, connection: aiosqlite.Connection) -> None:
+        """Copies the log into the database on a thread of its own, which holds up no write."""
+        while await self._has_written.wait():
+            await asyncio.sleep(CHECKPOINT_SECONDS)
+            self._has_written.clear()
+            with suppress(sqlite3.OperationalError):  # A full disk is reported by the writes that meet it.
+                await connection.execute_fetchall("PRAGMA wal_checkpoint(PASSIVE)")
 
     @asynccontextmanager
     async def _begin(self) -> AsyncIterator[BaseDBAsyncClient]:
@@ -71,6 +88,7 @@ class Sqlite(Database):
                 await self._connection.begin()
                 yield self._writer
                 await self._connection.commit()
+                self._has_written.set()
             except BaseException:
                 await self._connection.rollback()
                 raise

@@ -16,6 +16,7 @@ from antiphon.engine.core.commit import Signal
 from antiphon.engine.core.lag import PROBE_SECONDS
 from antiphon.engine.core.store import Service, Store, background_command, command, locked, urgent_command
 from antiphon.engine.core.workers import Tasks
+from antiphon.engine.storage.streaming import lock_free_conversations
 from antiphon.engine.turns.attempt import Attempt
 from antiphon.engine.turns.claim import Claim
 from antiphon.engine.turns.dependencies import TurnDependencies
@@ -77,7 +78,7 @@ class Runner(Service):
 
     def _affordable_starts(self) -> int:
         """How many turns can start now without slowing those that run."""
-        moment, taken = time.monotonic(), self.limits.running_turns - self._slots.free
+        moment, taken = time.monotonic(), self._slots.taken
         if taken < BUSY_TURNS:
             return BUSY_TURNS - taken
         if self.store.lag.is_behind:
@@ -134,6 +135,8 @@ class Runner(Service):
         change.commit.on_end.append(settle)
         if conversation.lease_until:  # It ran out: its holder died, froze or lost the database.
             await _recover(change, turn)
+        else:
+            change.touch()  # It is no longer waiting to start.
         if turn.is_active:
             conversation.fence += 1
             conversation.lease_until = await self.store.database.clock() + self.settings.lease_seconds
@@ -181,19 +184,19 @@ class Runner(Service):
     @urgent_command
     async def _renew(self, held: dict[UUID, int]) -> dict[UUID, int]:
         """Returns those whose rows were busy. Also finds claims that were lost without this node hearing."""
-        rows = Conversation.filter(id__in=list(held))
         async with self.store.transaction():
-            free = await locked(rows, skip_busy=True).only("id", "fence")
+            free = await lock_free_conversations(self.store.database, held)
+            renewed = {
+                key for key, fence in held.items() if (row := free.get(str(key))) and row.fence == fence
+            }
             until = await self.store.database.clock() + self.settings.lease_seconds
-            await Conversation.filter(id__in=[row.id for row in free if row.fence == held[row.id]]).update(
-                lease_until=until
-            )
-        fences = dict(await rows.values_list("id", "fence"))
+            await Conversation.filter(id__in=renewed).update(lease_until=until)
+        if not (held := {key: held[key] for key in held.keys() - renewed}):
+            return held
+        fences = dict(await Conversation.filter(id__in=list(held)).values_list("id", "fence"))
         for conversation_id, fence in held.items():
             self._cancel_if_stale(conversation_id, fences.get(conversation_id, fence + 1))
-        return {
-            key: held[key] for key in held.keys() - {row.id for row in free} if fences.get(key) == held[key]
-        }
+        return {key: fence for key, fence in held.items() if fences.get(key) == fence}
 
     async def hand_over(self) -> None:
         """End every attempt, and leave its turn for the next server as if it had never been claimed."""
@@ -211,6 +214,7 @@ class Runner(Service):
             for change in changes:
                 await status.interrupt_open_items(change, keep_waiting_calls=True)
                 status.release(change)
+                change.touch()
             await finish_all(changes)
 
 

@@ -13,6 +13,10 @@ class TurnSlots:
         self._taken: Counter[UUID] = Counter()
         self.free = limits.running_turns
 
+    @property
+    def taken(self) -> int:
+        return self._limits.running_turns - self.free
+
     def take(self, owner_id: UUID) -> bool:
         """False if there is none for this user."""
         if not self.free or self._taken[owner_id] >= self._limits.running_turns_per_user:

@@ -18,7 +18,7 @@ from antiphon.models.transcript import Item
 PHASE = 0.25
 # Yield to the event loop a few times before committing, so that text which providers released on this tick is
 # included even when the loop is busy. Text that missed the commit would wait for a whole further tick.
-YIELDS_BEFORE_COMMIT = 6
+YIELDS_BEFORE_COMMIT = 8
 
 
 class OpenText:

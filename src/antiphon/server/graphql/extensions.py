@@ -46,7 +46,7 @@ class ExtendedOperations(Operations):
         async with stage(hooks.runner.parsing()):
             # An extension may have changed the text or the variables.
             request["variable_values"] = state.variables
-            admitted = self._read(state.query, state.context, **request)
+            admitted = await self._read(state.query, state.context, **request)
             state.graphql_document, admitted.hooks = admitted.document.ast, hooks
             if state.parse_options:
                 try:

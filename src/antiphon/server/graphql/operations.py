@@ -1,5 +1,6 @@
 """Runs operations for Strawberry's transports, in place of `strawberry.Schema`'s own pipeline."""
 
+import asyncio
 import time
 from collections.abc import AsyncGenerator, Awaitable
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ from antiphon.server.graphql.rendering import Renderer, Shape, SharingRenderer
 from antiphon.server.host import Host
 from antiphon.server.services import Services
 
+MOST_VALUES_ON_THE_LOOP = 2_000
 LOGGING_FIELDS = {
     *("startRun", "updateRun", "logMetrics", "finishRun", "logTrace", "logEvaluation"),
     *(
@@ -58,6 +60,8 @@ class Admitted:
     variables: dict[str, Any]
     context: Context | None
     """None without a token, unless the server has public shares."""
+    is_large: bool
+    """Reading its variables would hold up the event loop, so that is done in a thread."""
     hooks: Hooks | None = None
 
     @property
@@ -68,6 +72,24 @@ class Admitted:
 def _user_of(context: Context | None) -> User | None:
     """None without a token."""
     return context.viewer if context and context.viewer.id != GUEST_ID else None
+
+
+def _holds_many_values(variables: object) -> bool:
+    values = [variables]
+    for value in values:
+        if isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+        if len(values) > MOST_VALUES_ON_THE_LOOP:
+            return True
+    return False
+
+
+def _storable(variables: object) -> dict[str, Any]:
+    try:
+        stored: dict[str, Any] = storable_json(variables or {})
+    except RecursionError:
+        raise Rejected("LIMIT_REACHED", "The variables are nested too deeply.") from None
+    return stored
 
 
 def _require_logging(admitted: Admitted) -> None:
@@ -155,11 +177,11 @@ class Operations:
         return Context(self._engine, viewer, self._services.links(caller.connection), caller.connection)
 
     async def _admit(self, query: object, *, context_value: Caller, **request: Any) -> Admitted:
-        admitted = self._read(query, self._context(context_value), **request)
+        admitted = await self._read(query, self._context(context_value), **request)
         self._validate(admitted)
         return admitted
 
-    def _read(
+    async def _read(
         self,
         query: object,
         context: Context | None,
@@ -175,16 +197,16 @@ class Operations:
             raise Rejected("BAD_REQUEST", "The request has no `query`.")
         if not isinstance(variable_values, dict | None) or not isinstance(operation_name, str | None):
             raise Rejected("BAD_REQUEST", "`variables` must be an object, and `operationName` a string.")
+        is_large = user is not None and _holds_many_values(variable_values)
+        if is_large:
+            variables = await asyncio.to_thread(_storable, variable_values)
         with self._quotas.timing(user):
-            try:
-                variables = storable_json(variable_values or {})
-            except RecursionError:
-                raise Rejected("LIMIT_REACHED", "The variables are nested too deeply.") from None
+            variables = variables if is_large else _storable(variable_values)
             document = self.documents.parse(query)
         operation = document.operation(operation_name or None)
         if is_read_only and operation.operation is OperationType.MUTATION:
             raise Rejected("METHOD_NOT_ALLOWED", "Send a mutation by POST.")
-        return Admitted(document, operation, operation_name or None, variables, context)
+        return Admitted(document, operation, operation_name or None, variables, context, is_large)
 
     def _validate(self, admitted: Admitted) -> None:
         with self._quotas.timing(admitted.user):
@@ -199,8 +221,9 @@ class Operations:
 
     async def _answer(self, admitted: Admitted) -> ExecutionResult:
         started = time.perf_counter()
+        executor = await asyncio.to_thread(self._executor, admitted, None) if admitted.is_large else None
         with self._quotas.timing(admitted.user):
-            result = self._run(admitted, None)
+            result = self._execute(executor or self._executor(admitted, None))
         result = result if isinstance(result, ExecutionResult) else await result
         self._metrics.operation_seconds.labels(admitted.operation.operation.value).observe(
             time.perf_counter() - started
@@ -226,7 +249,11 @@ class Operations:
         )
 
     def _run(self, admitted: Admitted, event: object) -> ExecutionResult | Awaitable[ExecutionResult]:
-        executor = self._executor(admitted, event)
+        return self._execute(self._executor(admitted, event))
+
+    def _execute(
+        self, executor: Executor[Any] | ExecutionResult
+    ) -> ExecutionResult | Awaitable[ExecutionResult]:
         if isinstance(executor, ExecutionResult):
             return executor
         result = graphql.execution.execute_root_selection_set(executor)
