@@ -139,17 +139,31 @@ test("what cannot be sent yet says why, and a refused message comes back", async
   await app.button("Deny").click();
   await expect(app.button("Good reply")).toBeVisible();
 
-  await page.route("**/graphql", async (route) => {
-    if (route.request().postData()?.includes("mutation SendMessage")) {
-      await server.send("network", app.conversationId);
-      await expect(app.button("Deny")).toBeVisible();
-    }
-    await route.continue();
-  });
+  const setBudget = (maxTokens: number | null) =>
+    server.graphql(
+      "mutation ($maxTokens: Float) { setBudget(input: {scope: EACH_USER, period: DAY, maxTokens: $maxTokens}) { budget { scope } } }",
+      { maxTokens },
+    );
+  await setBudget(0);
   await app.message.press("Enter");
-  await expect(page.getByRole("alert")).toContainText(/network/i);
+  await expect(app.composer.getByRole("alert")).toContainText(/budget for the day is spent.*Where you are/);
   await expect(app.message).toHaveValue("Are you there?");
-  await expect(app.queue).toBeHidden();
+  await setBudget(null);
+
+  const { createAgent } = await server.graphql<{ createAgent: { agent: { id: string } } }>(
+    'mutation { createAgent(input: {name: "Passing"}) { agent { id } } }',
+  );
+  await app.button("New chat").click();
+  await page.getByLabel("Agent").selectOption("Passing");
+  await app.ask("slow 1");
+  await server.graphql(
+    "mutation ($id: ID!) { retireAgent(input: {agentId: $id}) { agent { id } } }",
+    createAgent.agent,
+  );
+  await app.send("Hello?");
+  await app.button("Move it to a new chat").click();
+  await expect(app.title).toHaveText("New chat");
+  await expect(app.message).toHaveValue("Hello?");
 });
 
 test("a new chat keeps its text, tags and project through a reload and a window of its own", async ({

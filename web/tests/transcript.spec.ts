@@ -54,14 +54,12 @@ test("a failed turn is retried, rated and forked", async ({ app, page, server })
   await expect(app.button("Good reply")).toHaveAttribute("aria-pressed", "true");
 
   await app.ask("second");
+  const { length } = await server.conversationIds();
   await app.button("Fork from here").first().dblclick({ delay: 100 });
   await expect(app.sent).toHaveText(["fail"]);
   expect(app.conversationId).not.toBe(original);
-  await page.goBack();
-  await expect(app.sent).toHaveText(["fail", "second"]);
-  await app.button("Edit in a fork").last().click();
-  await expect(app.message).toHaveValue("second");
-  await expect(app.sent).toHaveText(["fail"]);
+  await expect(page.locator("header .badge")).toHaveText("Fork");
+  expect(await server.conversationIds()).toHaveLength(length + 1);
 });
 
 test("emptying the message box leaves the transcript at its end", async ({ app, page }) => {

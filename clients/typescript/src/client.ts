@@ -6,6 +6,7 @@ import { fingerprint, type KeyValueStorage, Saved } from "./storage.js";
 import { Signal } from "./store.js";
 import type { Tag } from "./tags.js";
 import { Thread, type ThreadState } from "./thread.js";
+import { type Tool, Tools } from "./tools.js";
 import { Transport, type TransportOptions } from "./transport.js";
 import type { Mutations, SendMessageInput } from "./types.js";
 import { upload, type UploadOptions } from "./uploads.js";
@@ -18,6 +19,8 @@ export interface ClientOptions extends TransportOptions {
   storage?: KeyValueStorage;
   /** Starts each key in the storage, and must differ between users. It is needed if `token` is a function. */
   storageKey?: string;
+  /** By name. Each send declares them for its conversation, unless its `clientTools` says otherwise. */
+  tools?: Record<string, Tool>;
 }
 
 export class Client {
@@ -33,6 +36,7 @@ export class Client {
   readonly started = new Signal<[conversationId: string]>();
   private readonly transport: Transport;
   private readonly saved: Saved;
+  private readonly tools: Tools;
   private readonly threads = new Map<string | null, Thread>();
   private readonly drafts = new Map<string | null, Draft>();
 
@@ -40,18 +44,22 @@ export class Client {
     const transport = (this.transport = new Transport(options));
     this.saved = new Saved(options.storage, storageKeyOf(options));
     this.inbox = new Inbox(transport);
-    this.outbox = new Outbox(transport, this.saved);
+    this.tools = new Tools(transport, options.tools);
+    this.outbox = new Outbox(transport, this.saved, { clientTools: this.tools.declarations() });
     this.connection = transport.connection;
     this.unauthenticated = transport.tokens.rejected;
     this.storageFailed = this.saved.failed;
 
     transport.answered.subscribe((outcome) => {
-      if (outcome?.conversation) this.thread(outcome.conversation.id).accept(outcome);
+      if (outcome.conversation) this.thread(outcome.conversation.id).accept(outcome);
     });
     transport.woken.subscribe(() => this.saveDrafts());
     this.outbox.store.subscribe(() => this.threads.forEach((thread) => thread.update({})));
-    this.outbox.refused.subscribe(({ input, tags }) => {
-      if (tags) this.draft(input.conversationId ?? null).putBack({ text: input.text, tags });
+    this.outbox.refused.subscribe(({ input, tags }, refusal) => {
+      if (!tags) return;
+      const draft = this.draft(input.conversationId ?? null);
+      draft.putBack({ text: input.text, tags });
+      draft.store.set({ refusal });
     });
     this.outbox.delivered.subscribe((message, sent) => this.announceStart(message, sent));
     for (const table of ["drafts", "new"]) {
@@ -145,7 +153,9 @@ export class Client {
 
   private newThread(id: string | null) {
     const thread = new Thread(this.transport, this.outbox, id);
-    thread.store.subscribe(({ conversation, isFresh }, before) => {
+    thread.store.subscribe((state, before) => {
+      const { conversation, isFresh } = state;
+      this.tools.notice(state);
       if (conversation && conversation !== before.conversation) this.draft(id).receive(conversation.draft);
       if (isFresh && !before.isFresh) this.forgetOldThreads();
     });

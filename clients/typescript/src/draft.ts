@@ -4,7 +4,7 @@ import { newKey, type Saved } from "./storage.js";
 import { Store } from "./store.js";
 import { type Content, isEmpty, type Tag, tagOf } from "./tags.js";
 import type { Transport } from "./transport.js";
-import type { DraftFragment, SendMessageInput } from "./types.js";
+import type { DraftFragment, SendMessageInput, UserError } from "./types.js";
 
 const PAUSE_MS = 400;
 
@@ -13,6 +13,8 @@ export interface DraftState extends Content {
   rival: string | null;
   /** Why the server will not keep it. */
   error: AntiphonError | null;
+  /** Why what it holds came back from the outbox. It lasts until the next edit. */
+  refusal: UserError | AntiphonError | null;
 }
 
 /** What the storage holds of a draft that the server lacks. */
@@ -29,7 +31,7 @@ export type SendOptions = Omit<
 
 /** What a composer holds, kept in step with the conversation's draft on the server. */
 export class Draft {
-  readonly store = new Store<DraftState>({ text: "", tags: [], rival: null, error: null });
+  readonly store = new Store<DraftState>({ text: "", tags: [], rival: null, error: null, refusal: null });
   /** The server's draft that the edits started from. */
   private base: DraftFragment | null = null;
   private latest: DraftFragment | null = null;
@@ -51,7 +53,7 @@ export class Draft {
   edit(change: Partial<Content>) {
     this.unsaved.text ||= "text" in change;
     this.unsaved.tags ||= "tags" in change;
-    this.store.set(change);
+    this.store.set({ ...change, refusal: null });
     this.keep();
     this.saveAfter(PAUSE_MS);
   }

@@ -16,5 +16,6 @@ export type { Signal, Store } from "./store.js";
 export { type Content, isEmpty, type Tag, tagOf } from "./tags.js";
 export type { Thread, ThreadState } from "./thread.js";
 export type { TokenSource } from "./tokens.js";
+export type { Tool } from "./tools.js";
 export type * from "./types.js";
 export type { UploadOptions } from "./uploads.js";

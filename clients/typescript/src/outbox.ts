@@ -37,7 +37,7 @@ export class Outbox {
   readonly store = new Store({ messages: [] as Outgoing[] });
   /** The server has a message. This is the only word of one that was left over from before a reload. */
   readonly delivered = new Signal<[message: Outgoing, sent: Sent]>();
-  /** The server will not take a message. */
+  /** The server will not take a message. If its conversation is gone, its `input` no longer names that. */
   readonly refused = new Signal<[message: Outgoing, why: UserError | AntiphonError]>();
   /** Those that this client was given. They go even if the storage fails, or another tab writes over them. */
   private readonly own = new Map<string, Waiting>();
@@ -53,6 +53,7 @@ export class Outbox {
   constructor(
     private readonly transport: Transport,
     private readonly saved: Saved,
+    private readonly defaults: Partial<SendMessageInput>,
   ) {
     transport.woken.subscribe(() => this.flush());
     transport.connection.subscribe(({ isConnected, isPaused }) => {
@@ -63,11 +64,15 @@ export class Outbox {
   }
 
   /** @internal */
-  add(input: SendMessageInput, extras: Pick<Outgoing, "tags" | "chatKey"> = {}): Promise<Sent> {
-    const clientKey = input.clientKey ?? newKey();
+  add(given: SendMessageInput, extras: Pick<Outgoing, "tags" | "chatKey"> = {}): Promise<Sent> {
+    const clientKey = given.clientKey ?? newKey();
+    // What cannot be stored fails here, for its sender, and cannot hold up the messages behind it.
+    const input = JSON.parse(JSON.stringify({ ...this.defaults, ...given, clientKey })) as SendMessageInput;
     const repeated = this.own.get(clientKey);
     if (repeated) return repeated.promise;
-    const waiting = { message: { ...extras, clientKey, input: { ...input, clientKey } } } as Waiting;
+    const waiting = {
+      message: { ...extras, clientKey, input },
+    } as Waiting;
     waiting.promise = new Promise((resolve, reject) => Object.assign(waiting, { resolve, reject }));
     this.own.set(clientKey, waiting);
     this.settled.delete(clientKey);
@@ -121,7 +126,8 @@ export class Outbox {
       return true;
     }
     const { conversationId, userErrors } = sent;
-    if (userErrors[0]) this.refused.emit(message, userErrors[0]);
+    const homeless = { ...message, input: { ...input, conversationId: null } };
+    if (userErrors[0]) this.refused.emit(sent.conversation ? message : homeless, userErrors[0]);
     else this.delivered.emit(message, sent);
     if (chatKey && conversationId && !input.conversationId) {
       const redirect = (each: Outgoing) =>

@@ -60,7 +60,9 @@ export class Transport {
     const document = documentOf(name.charAt(0).toUpperCase() + name.slice(1));
     const variables = document.includes("(input:$input)") ? { input } : input;
     const { payload } = await this.request<Pick<Mutations[Name], "payload">>(document, variables);
-    this.answered.emit(payload as Outcome);
+    const { conversation, message } = payload as Outcome;
+    // The message of a new version replaces items, which only a resync can do.
+    this.answered.emit({ conversation, message: name === "sendMessage" ? message : null });
     return payload;
   }
 
@@ -82,6 +84,19 @@ export class Transport {
     if (!found)
       throw new TypeError("There is no WebSocket here. Pass `webSocketImpl`, such as that of `ws`.");
     return found;
+  }
+
+  /** Waits that long, or until the client is resumed. While it is paused, only that ends the wait. */
+  rest(milliseconds: number) {
+    return new Promise<void>((resolve) => {
+      const timer = setTimeout(() => this.isPaused || end(), milliseconds);
+      const unsubscribe = this.woken.subscribe(end);
+      function end() {
+        clearTimeout(timer);
+        unsubscribe();
+        resolve();
+      }
+    });
   }
 
   pause() {

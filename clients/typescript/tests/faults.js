@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { describe, it } from "node:test";
+import { it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { connect, Disk, followUntil, isIdle, SUITE, texts, until } from "./support/clients.js";
+import { connect, Disk, followUntil, isIdle, texts, until } from "./support/clients.js";
 import { Proxy } from "./support/proxy.js";
 import { server } from "./support/server.js";
 
@@ -86,6 +86,10 @@ class Walk {
     this.proxy.judge = () => "pass";
     await until(this.client.outbox.store, ({ messages }) => !messages.length);
     const isDone = (state) => isIdle(state) && state.conversation.draft.text === (this.typed ?? "");
+    const { conversation } = await followUntil(this.desk.thread(this.id), isDone);
+    // A new version makes the stream ask for a resync.
+    const { userErrors } = await this.desk.mutate("regenerateTurn", { turnId: conversation.latestTurn.id });
+    assert.deepEqual(userErrors, []);
     await followUntil(this.desk.thread(this.id), isDone);
   }
 
@@ -119,7 +123,7 @@ async function whole(thread) {
   return thread.store;
 }
 
-describe("on a network that drops, delays and freezes", SUITE, () => {
+export default () => {
   it("ends with a fresh snapshot's state, through reloads and a killed server", async (test) => {
     const walks = SEEDS.map((seed) => new Walk(test, seed));
     const all = (act) => Promise.all(walks.map(act));
@@ -134,4 +138,4 @@ describe("on a network that drops, delays and freezes", SUITE, () => {
     assert.ok(["drop", "freeze", "delay"].every(total));
     test.diagnostic(`${total("drop")} drops, ${total("freeze")} freezes, ${total("delay")} delays`);
   });
-});
+};

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { describe, it } from "node:test";
-import { connect, followUntil, isIdle, next, SUITE, texts, until } from "./support/clients.js";
+import { it } from "node:test";
+import { connect, followUntil, isIdle, next, texts, until } from "./support/clients.js";
 import { Proxy } from "./support/proxy.js";
 import { server } from "./support/server.js";
 
 const replyLength = (state) => texts(state, "AgentMessage").join("").length;
 
-describe("following", SUITE, () => {
+export default () => {
   it("goes on after a socket freezes, and after one freezes as it opens", async (test) => {
     const proxy = await Proxy.open(test);
     const client = connect(test, { url: proxy.url, silenceMs: 1000, timeoutMs: 5000 });
@@ -58,7 +58,7 @@ describe("following", SUITE, () => {
     const { items, hasOlder } = await until(thread.store, ({ isLoaded }) => isLoaded);
     assert.deepEqual([items.length, hasOlder], [50, true]);
 
-    await Promise.all([thread.loadOlder(), thread.loadOlder()]);
+    await Promise.all([thread.loadOlder(0), thread.loadOlder()]);
     const all = thread.store.getState();
     assert.deepEqual(
       [all.items.map(({ position }) => position), all.hasOlder],
@@ -68,6 +68,47 @@ describe("following", SUITE, () => {
     await client.mutate("deleteConversation", { conversationId });
     const gone = await until(thread.store, ({ error }) => error);
     assert.deepEqual([gone.error.code, gone.items, gone.status], ["NOT_FOUND", [], null]);
+  });
+
+  it("shows another version in place of the one that it held", async (test) => {
+    const [client, other] = [connect(test), connect(test)];
+    const { conversationId, message } = await client.send({ text: "slow 1" });
+    const thread = client.thread(conversationId);
+    thread.follow();
+    const before = await until(thread.store, isIdle);
+    const lines = new Set();
+    thread.store.subscribe((state) => lines.add(texts(state, "UserMessage").join()));
+
+    await client.mutate("editMessage", { itemId: message.id, text: "slow 2" });
+    await until(thread.store, (state) => isIdle(state) && texts(state, "UserMessage")[0] === "slow 2");
+    await other.mutate("selectTurnVersion", { turnId: message.turn.id });
+    const after = await until(thread.store, ({ items }) => items[0].id === message.id);
+    assert.deepEqual(texts(after, "AgentMessage"), texts(before, "AgentMessage"));
+    assert.deepEqual([after.items[0].turn.versions.length, [...lines].sort()], [2, ["slow 1", "slow 2"]]);
+  });
+
+  it("runs a tool once though its result is lost on the way, and passes on what it throws", async (test) => {
+    const proxy = await Proxy.open(test);
+    proxy.judge = (text) => (text.includes("ResolveClientToolCall") && !proxy.counts.drop ? "drop" : "pass");
+    const inputs = [];
+    const run = (input) =>
+      inputs.push(input) === 1 ? { shown: true } : Promise.reject(new Error("No screen"));
+    const parameters = { type: "object", properties: { run: { type: "string" } } };
+    const client = connect(test, {
+      url: proxy.url,
+      tools: { open_run: { description: "Opens", parameters, run } },
+    });
+    const { conversationId } = await client.send({ text: "open" });
+    await client.send({ conversationId, text: "open" });
+
+    const state = await followUntil(client.thread(conversationId), isIdle);
+    const calls = state.items.filter((item) => item.__typename === "ClientToolCall");
+    assert.deepEqual(
+      calls.map(({ callState }) => callState),
+      ["SUCCEEDED", "FAILED"],
+    );
+    assert.match(texts(state, "AgentMessage").join(), /{"shown":true}.*No screen/s);
+    assert.deepEqual([inputs, proxy.counts.drop], [[{ run: "warm-up" }, { run: "warm-up" }], 1]);
   });
 
   it("catches up after a pause, and tells of what was missed", async (test) => {
@@ -90,4 +131,4 @@ describe("following", SUITE, () => {
       list.some(({ id, isUnread }) => id === conversationId && isUnread),
     );
   });
-});
+};

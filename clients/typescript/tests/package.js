@@ -2,15 +2,14 @@ import assert from "node:assert/strict";
 import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { describe, it } from "node:test";
+import { it } from "node:test";
 import { fileURLToPath } from "node:url";
 import { gzippedSize } from "../scripts/size.js";
-import { SUITE } from "./support/clients.js";
 import { run, server } from "./support/server.js";
 
 const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
 
-describe("the package", SUITE, () => {
+export default () => {
   it("is under 15 KB gzipped", async () => assert.ok((await gzippedSize("index")) < 15_000));
 
   it("installs outside the checkout, where the example runs and the types hold", async (test) => {
@@ -33,4 +32,4 @@ describe("the package", SUITE, () => {
     ]);
     assert.equal(chat.stdout, "Counting slowly: 1 2 3. Done.\n");
   });
-});
+};

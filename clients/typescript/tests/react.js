@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { describe, it } from "node:test";
+import { it } from "node:test";
 import { AntiphonProvider, useConversation, useDraft, useInbox, useItem } from "antiphon-client/react";
 import { createElement } from "react";
 import { act, create } from "react-test-renderer";
-import { connect, SUITE, texts, until } from "./support/clients.js";
+import { connect, texts, until } from "./support/clients.js";
 
-describe("the hooks", SUITE, () => {
+export default () => {
   it("render only a token's own item, and stop following when they leave", async (test) => {
     const client = connect(test);
     const { conversationId: id } = await client.send({ text: "slow 10000" });
@@ -48,4 +48,4 @@ describe("the hooks", SUITE, () => {
     assert.equal(client.connection.getState().isConnected, false);
     await client.mutate("stopTurn", { turnId: store.getState().conversation.latestTurn.id });
   });
-});
+};

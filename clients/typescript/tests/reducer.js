@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { describe, it } from "node:test";
+import { it } from "node:test";
 import { appendText, newer, placeItem, reduce } from "antiphon-client/reducer";
 
 const open = {
@@ -12,7 +12,7 @@ const open = {
 const old = { id: "a", position: 2, text: "old", status: "COMPLETED", turn: null };
 const state = { sequence: 7, conversation: { sequence: 7 }, items: [old, open] };
 
-describe("the reducer", () => {
+export default () => {
   it("applies a piece of text once, and never past a hole", () => {
     assert.equal(appendText("🎼 ab", { offset: 5, text: "c" }), "🎼 abc");
     assert.equal(appendText("abc", { offset: 1, text: "bcd" }), "abcd");
@@ -52,4 +52,4 @@ describe("the reducer", () => {
     const event = { __typename: "ItemChanged", sequence: 8, item: { id: "z", position: 0 } };
     assert.equal(reduce({ ...state, hasOlder: true }, event).items, state.items);
   });
-});
+};

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { describe, it } from "node:test";
+import { it } from "node:test";
 import { buildSchema } from "graphql";
 import { documentOf } from "../dist/documents.js";
-import { connect, Disk, followUntil, isIdle, next, SUITE, texts, until } from "./support/clients.js";
+import { connect, Disk, followUntil, isIdle, next, texts, until } from "./support/clients.js";
 import { Proxy } from "./support/proxy.js";
 import { MOST_FILE_BYTES } from "./support/server.js";
 
@@ -15,7 +15,7 @@ function say(draft, text) {
   return draft.send();
 }
 
-describe("sending", SUITE, () => {
+export default () => {
   it("has every mutation of the schema, in a form that the server takes", async (test) => {
     const schema = buildSchema(readFileSync(new URL("../../../schema.graphql", import.meta.url), "utf8"));
     const client = connect(test);
@@ -94,6 +94,11 @@ describe("sending", SUITE, () => {
       [userErrors[0].code, draft.store.getState().text],
       ["AWAITING_NETWORK_DECISION", "Are you there?"],
     );
+
+    await client.mutate("deleteConversation", { conversationId: sent.conversationId });
+    await draft.send();
+    const { text, refusal } = client.draft(null).store.getState();
+    assert.deepEqual([text, refusal.code], ["Are you there?", "NOT_FOUND"]);
   });
 
   it("uploads pictures and files with progress, and says why one is refused", async (test) => {
@@ -122,4 +127,4 @@ describe("sending", SUITE, () => {
     const options = { signal: cancelling.signal, onProgress: () => cancelling.abort() };
     await assert.rejects(client.upload(new Blob(parts), options), { code: "CANCELLED" });
   });
-});
+};

@@ -15,7 +15,8 @@ export function createApollo(getToken: GetToken, session?: { client: Client; onR
     uri: `${ROOT}graphql`,
     // Without a limit, a request on a connection that died silently would never be retried.
     fetch: async (url, options) => {
-      const headers = { ...options?.headers, Authorization: `Bearer ${await getToken()}` };
+      const token = await getToken(); // A guest who reads a share has none.
+      const headers = { ...options?.headers, ...(token && { Authorization: `Bearer ${token}` }) };
       const signals = [AbortSignal.timeout(REQUEST_MS), ...(options?.signal ? [options.signal] : [])];
       return fetch(url, { ...options, headers, signal: AbortSignal.any(signals) });
     },

@@ -10,6 +10,7 @@ import { useState } from "react";
 import { useStore } from "zustand";
 import { ConversationMenu } from "../history/ConversationMenu";
 import { Title, TitleInput } from "../history/Title";
+import { ShareButton } from "../sharing/ShareButton";
 import { newChat, toggleSidebar, toggleWorkspace } from "../shell/shortcuts";
 import { isOwnWindow, undock } from "../shell/windows";
 import { useConversation, useLayout, useProblem, useSession, useThread } from "../state/context";
@@ -60,6 +61,7 @@ export function Header() {
         {conversation?.project && (
           <span className="badge clipped wide-only">{conversation.project.name}</span>
         )}
+        {conversation?.isFork && <span className="badge">Fork</span>}
         {conversation?.isArchived && <span className="badge">Archived</span>}
       </div>
       {grants > 0 && (
@@ -71,6 +73,7 @@ export function Header() {
           <span className="count">{grants}</span>
         </IconButton>
       )}
+      {conversation?.latestTurn && <ShareButton key={id} conversation={conversation} />}
       {conversation && <ConversationMenu conversation={conversation} onRename={() => setRenaming(true)} />}
       {isOwnWindow() ? (
         <IconButton icon={PictureInPicture2} label="Dock the chat" onClick={() => close()} />

@@ -1,17 +1,20 @@
 import "./composer.css";
 import { isEmpty } from "antiphon-client";
-import { ArrowUp, AtSign, Paperclip, Square } from "lucide-react";
+import { ArrowUp, AtSign, Paperclip, SlidersHorizontal, Square } from "lucide-react";
 import { type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { useStore } from "zustand";
-import { useConversation, useProjectId, useSession, useThread } from "../state/context";
+import { useConversation, useIsBusy, useLayout, useProjectId, useSession, useThread } from "../state/context";
+import { NO_CHOICE } from "../state/layout";
 import { Problem } from "../ui/Form";
 import { useIsVisible } from "../ui/hooks";
 import { IconButton } from "../ui/IconButton";
 import { isComposing } from "../ui/keys";
 import { useOnce } from "../ui/once";
 import { useMentions } from "./mentions";
+import { ModelChoice, useModels } from "./ModelChoice";
 import { NetworkAccess } from "./NetworkAccess";
 import { Picker } from "./Picker";
+import { Refused } from "./Refused";
 import { RivalDraft } from "./RivalDraft";
 import { Tags } from "./Tags";
 import { useUploads } from "./uploads";
@@ -37,10 +40,13 @@ export function Composer() {
   const uploads = useUploads(draft);
   const mentions = useMentions(box, draft, projectId);
   const isVisible = useIsVisible();
-  const isActive = conversation?.status === "RUNNING" || conversation?.status === "AWAITING_INPUT";
+  const isActive = useIsBusy();
+  const choice = useLayout((layout) => layout.turnChoice);
+  const { hasChoice } = useModels();
   const willQueue = isActive || conversation?.status === "HELD";
+  const request = conversation?.pendingRequest?.__typename;
   const obstacle =
-    conversation?.pendingRequest?.__typename === "NetworkRequest"
+    request === "NetworkRequest"
       ? "Allow or deny the network request first."
       : uploads.underWay.length > 0 && "Wait for the upload to end, or cancel it.";
   const [metObstacle, setMetObstacle] = useState<string | false>(false);
@@ -67,7 +73,9 @@ export function Composer() {
     setMetObstacle(obstacle);
     if (!canSend) return;
     const start = id ? {} : { agentId: session.layout.getState().agentId, projectId };
-    draft.send(start).catch(() => {}); // The session shows every refusal, also of what an earlier tab left.
+    // The app's tool is about a project's runs. Tools that were declared before, perhaps by another app, stay.
+    const tools = projectId && !conversation?.clientTools.length ? {} : { clientTools: null };
+    draft.send({ ...start, ...tools, ...choice }).catch(() => {}); // The draft then has the reason.
     mentions.close();
     box.current?.focus();
   }
@@ -90,6 +98,7 @@ export function Composer() {
     <div className="composer" role="group" aria-label="Composer" data-dropping={uploads.isDropping}>
       <Picker mentions={mentions} />
       <RivalDraft draft={draft} />
+      <Refused draft={draft} />
       <Problem error={error && `This draft is not saved. ${error.message}`} />
       {obstacle && obstacle === metObstacle && (
         <p className="obstacle" role="status">
@@ -115,7 +124,7 @@ export function Composer() {
         aria-controls={mentions.runs.length ? "picker" : undefined}
         aria-activedescendant={mentions.active?.id}
         placeholder={
-          PLACEHOLDERS[conversation?.status ?? "IDLE"] ||
+          PLACEHOLDERS[request === "ClientToolCall" ? "RUNNING" : (conversation?.status ?? "IDLE")] ||
           (projectId ? "Ask anything, or @ a run" : "Ask anything")
         }
         value={text}
@@ -128,11 +137,26 @@ export function Composer() {
         onPaste={uploads.onPaste}
         onBlur={mentions.close}
       />
+      {choice && (
+        <ModelChoice
+          choice={choice}
+          onChange={(turnChoice) => session.layout.setState({ turnChoice })}
+          unchosen={{ model: "The agent's model", effort: "Its usual effort" }}
+        />
+      )}
       <div className="tools">
         <input ref={files} type="file" multiple hidden onChange={uploads.onChoose} />
         <IconButton icon={Paperclip} label="Add files" onClick={() => files.current?.click()} />
         {conversation && <NetworkAccess key={id} conversation={conversation} />}
         {projectId && <IconButton icon={AtSign} label="Mention a run" onClick={mentions.start} />}
+        {(hasChoice || choice) && (
+          <IconButton
+            icon={SlidersHorizontal}
+            label="Choose a model"
+            aria-pressed={choice !== null}
+            onClick={() => session.layout.setState({ turnChoice: choice ? null : NO_CHOICE })}
+          />
+        )}
         <small className="grow clipped">
           {conversation?.agent.name}
           {fullness >= 0.5 && ` · context ${Math.round(fullness * 100)}% full`}

@@ -1,4 +1,4 @@
-import { CircleAlert, Pin, PinOff, Zap } from "lucide-react";
+import { CircleAlert, GitFork, Pin, PinOff, Zap } from "lucide-react";
 import { memo, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { Link } from "wouter";
@@ -45,6 +45,7 @@ export const Row = memo(function Row({
         title={conversation.title}
       >
         {conversation.automationId && <Zap role="img" aria-label="Automated" />}
+        {conversation.isFork && <GitFork role="img" aria-label="Fork" />}
         <Title conversation={conversation} />
         {status === "RUNNING" && <span className="spinner" role="img" aria-label="Working" />}
         {status === "AWAITING_INPUT" && <CircleAlert className="waiting" role="img" aria-label="Needs you" />}

@@ -27,7 +27,13 @@ export function Queue({ outgoing }: { outgoing: Outgoing[] }) {
           <>
             <strong>{count || "Nothing"} queued</strong>
             {isWaiting && (
-              <span className="badge warning">{isQueuePaused ? "Paused" : "Held after a failure"}</span>
+              <span className="badge warning">
+                {isQueuePaused
+                  ? "Paused"
+                  : conversation.latestTurn?.status === "FAILED"
+                    ? "Held after a failure"
+                    : "Held"}
+              </span>
             )}
           </>
         }

@@ -2,6 +2,7 @@ import { isEmpty, type QueuedMessageFragment, tagOf } from "antiphon-client";
 import { ArrowDown, ArrowUp, CornerDownRight, FastForward, GripVertical, Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
+import { formatEffort, useModels } from "../composer/ModelChoice";
 import { Tags } from "../composer/Tags";
 import { useSession, useThread } from "../state/context";
 import { IconButton } from "../ui/IconButton";
@@ -16,7 +17,7 @@ interface Props {
 }
 
 export function QueueRow({
-  message: { id, text, attachments, isSteering },
+  message: { id, text, attachments, isSteering, model, reasoningEffort },
   canSteer,
   moveUp,
   moveDown,
@@ -24,13 +25,17 @@ export function QueueRow({
   const session = useSession();
   const draft = session.draft(useThread().id);
   const hasDraft = useStore(draft.store, (content) => !isEmpty(content));
+  const { labelOf } = useModels();
   const [isOpen, setOpen] = useState(false);
   const input = { queuedMessageId: id };
   const steer = useOnce(() => session.attempt("steerQueuedMessage", input));
   const runNow = useOnce(() => session.attempt("promoteQueuedMessage", input));
   const edit = useOnce(async () => {
     await draft.save(); // The server may not know yet that the composer was emptied.
-    if (await session.attempt("editQueuedMessage", input)) document.getElementById("message")?.focus();
+    if (!(await session.attempt("editQueuedMessage", input))) return;
+    // A draft holds no model.
+    if (model || reasoningEffort) session.layout.setState({ turnChoice: { model, reasoningEffort } });
+    document.getElementById("message")?.focus();
   });
 
   return (
@@ -39,6 +44,8 @@ export function QueueRow({
       <button className="text grow" dir="auto" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
         <span>{text || attachments.map(({ label }) => label).join(", ")}</span>
       </button>
+      {model && <span className="badge">{labelOf(model)}</span>}
+      {reasoningEffort && <span className="badge">{formatEffort(reasoningEffort)}</span>}
       {isSteering && <span className="badge accent">Steering</span>}
       <IconButton
         icon={Pencil}

@@ -1,6 +1,7 @@
 import "./requests.css";
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { useIsReadOnly } from "../state/context";
 import { formatEnum } from "../ui/format";
 
 interface Props {
@@ -11,9 +12,10 @@ interface Props {
 }
 
 export function RequestCard({ icon: Icon, title, state, children }: Props) {
-  const isPending = state === "PENDING";
+  const isReadOnly = useIsReadOnly();
+  const isPending = state === "PENDING" && !isReadOnly;
   return (
-    <div className="card request" role="group" aria-label={title} data-pending={isPending}>
+    <fieldset className="card request" aria-label={title} disabled={isReadOnly} data-pending={isPending}>
       <header>
         <Icon />
         <strong className="grow">{title}</strong>
@@ -22,6 +24,6 @@ export function RequestCard({ icon: Icon, title, state, children }: Props) {
         </span>
       </header>
       {children}
-    </div>
+    </fieldset>
   );
 }

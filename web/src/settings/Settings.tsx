@@ -2,6 +2,7 @@ import "./settings.css";
 import type { ComponentType } from "react";
 import { Data } from "../account/Data";
 import { Webhooks } from "../account/Webhooks";
+import { Shares } from "../sharing/Shares";
 import { useLayout, useSession } from "../state/context";
 import { Dialog } from "../ui/Dialog";
 import { Tabs } from "../ui/Tabs";
@@ -14,7 +15,7 @@ import { Projects } from "./Projects";
 /** Each area is a dialog, with a tab for each of its pages. */
 const AREAS = {
   Settings: { General, Agents, Projects, Memories, Automations },
-  Account: { Webhooks, Data },
+  Account: { Webhooks, Shares, Data },
 };
 
 type Area = keyof typeof AREAS;

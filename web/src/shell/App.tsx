@@ -1,21 +1,27 @@
 import "./shell.css";
 import { ApolloProvider } from "@apollo/client/react";
 import { useEffect, useState } from "react";
+import { useRoute } from "wouter";
 import { useStore } from "zustand";
+import { Guest } from "../sharing/Guest";
+import { SharePage } from "../sharing/SharePage";
 import { identity, signInOf } from "../signin/identity";
 import { SignIn } from "../signin/SignIn";
 import { SessionContext } from "../state/context";
 import { Session } from "../state/session";
+import { ROOT } from "./paths";
 import { restorePanes } from "./place";
 import { Shell } from "./Shell";
 
 export function App() {
   const key = useStore(identity, (state) => state.key);
+  const shareId = useRoute<{ id: string }>(`${ROOT}s/:id`)[1]?.id;
   if (key === undefined) return null;
-  return key ? <SignedIn key={key} signInKey={key} /> : <SignIn />;
+  if (key) return <SignedIn key={key} signInKey={key} shareId={shareId} />;
+  return shareId ? <Guest shareId={shareId} /> : <SignIn />;
 }
 
-function SignedIn({ signInKey }: { signInKey: string }) {
+function SignedIn({ signInKey, shareId }: { signInKey: string; shareId?: string }) {
   const [session] = useState(() => {
     const session = new Session(signInOf(signInKey));
     restorePanes(session);
@@ -31,7 +37,7 @@ function SignedIn({ signInKey }: { signInKey: string }) {
   return (
     <SessionContext value={session}>
       <ApolloProvider client={session.api.apollo}>
-        <Shell />
+        {shareId ? <SharePage key={shareId} id={shareId} /> : <Shell />}
       </ApolloProvider>
     </SessionContext>
   );

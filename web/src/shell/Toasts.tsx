@@ -10,12 +10,12 @@ const SILENT_MS = 4000;
 export function Toasts() {
   const session = useSession();
   const { toasts } = useStore(session.toasts.store);
-  const { isConnected } = useStore(session.connection);
+  const { isConnected, isPaused } = useStore(session.connection);
   const wasConnected = useSettled(isConnected, isConnected ? 0 : SILENT_MS, true);
 
   return (
     <section className="toasts" aria-label="Notifications" aria-live="polite">
-      {!isConnected && !wasConnected && (
+      {!isConnected && !wasConnected && !isPaused && (
         <p className="offline">
           <span className="spinner" /> Reconnecting…
         </p>

@@ -9,7 +9,7 @@ const NAME = "antiphon-chat";
 
 type Message = { path: string } | { shared: Partial<Layout> };
 
-const SHARED = ["highlightedRunId", "agentId", "projectId"] as const;
+const SHARED = ["highlightedRunId", "agentId", "projectId", "turnChoice"] as const;
 
 const address = () => location.pathname + location.search;
 

@@ -6,7 +6,10 @@ import type { Session } from "./session";
 
 export const SessionContext = createContext<Session | null>(null);
 export const ThreadContext = createContext<Thread | null>(null);
+/** Items under it are those of a share, where nothing can be answered or opened. */
+export const ReadOnlyContext = createContext(false);
 
+export const useIsReadOnly = () => use(ReadOnlyContext);
 export const useSession = () => use(SessionContext)!;
 export const useThread = () => use(ThreadContext)!;
 
@@ -20,6 +23,10 @@ export function useThreadState<T>(select: (state: ThreadState) => T): T {
 
 /** The open conversation. It does not change while text streams. */
 export const useConversation = () => useThreadState((state) => state.conversation);
+
+/** Whether a turn is active in the open conversation. */
+export const useIsBusy = () =>
+  useThreadState(({ status }) => status === "RUNNING" || status === "AWAITING_INPUT");
 
 /** Why the open conversation cannot be shown. */
 export const useProblem = () =>

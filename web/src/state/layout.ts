@@ -1,3 +1,4 @@
+import type { ReasoningEffort } from "antiphon-client";
 import { createStore } from "zustand";
 import { shallow } from "zustand/shallow";
 import type { SettingsPage } from "../settings/Settings";
@@ -22,6 +23,14 @@ export interface Confirmation {
   run: () => Promise<unknown>;
 }
 
+/** Null leaves a part to the server. */
+export interface TurnChoice {
+  model: string | null;
+  reasoningEffort: ReasoningEffort | null;
+}
+
+export const NO_CHOICE: TurnChoice = { model: null, reasoningEffort: null };
+
 export interface Layout {
   isSidebarOpen: boolean;
   workspaceTab: WorkspaceTab | null;
@@ -32,6 +41,8 @@ export interface Layout {
   /** What a new conversation starts with. */
   agentId: string | null;
   projectId: string | null;
+  /** What messages from this window are answered with. It is null while its controls are put away. */
+  turnChoice: TurnChoice | null;
   /** The run under the pointer or the focus, in a chart, a tag or the workspace. */
   highlightedRunId: string | null;
   /** The run that the page's address names. */
@@ -42,9 +53,13 @@ export interface Layout {
   openReport: { projectId: string; id: string } | null;
 }
 
-export type Choices = Pick<Layout, "agentId" | "projectId">;
+type Choices = Pick<Layout, "agentId" | "projectId" | "turnChoice">;
 
-export const choicesOf = ({ agentId, projectId }: Choices): Choices => ({ agentId, projectId });
+const choicesOf = ({ agentId, projectId, turnChoice }: Choices): Choices => ({
+  agentId,
+  projectId,
+  turnChoice,
+});
 
 /** The choices outlive a reload, and an undocked window starts with a copy of them. */
 export function createLayout() {
@@ -56,6 +71,7 @@ export function createLayout() {
     chatWindow: null,
     agentId: null,
     projectId: null,
+    turnChoice: null,
     highlightedRunId: null,
     linkedRun: null,
     linkProblem: null,

@@ -3,12 +3,13 @@ import { Subject } from "rxjs";
 import { Api, type Mutation, type Payload } from "../api/api";
 import { createApollo } from "../api/client";
 import { Refusal } from "../api/errors";
-import { ROOT } from "../shell/paths";
+import { chatPath, ROOT } from "../shell/paths";
 import type { SignIn } from "../signin/identity";
 import { Importer } from "./importer";
 import { createLayout } from "./layout";
 import { Palette } from "./palette";
 import { Toasts } from "./toasts";
+import { toolsOf } from "./tools";
 
 type Result = Payload & { conversation?: ConversationFragment | null };
 
@@ -31,15 +32,19 @@ export class Session {
     const client = (this.client = createClient({
       url: `${location.origin}${ROOT}graphql`,
       token: getToken,
+      tools: toolsOf(this),
       storage: localStorage,
       storageKey: `antiphon.${owner}`,
     }));
     client.pause(); // React may make a session that it never shows.
     client.unauthenticated.subscribe(onRefused);
     client.started.subscribe((id) => this.started.next({ id }));
-    client.outbox.refused.subscribe((_, { code, message }) =>
-      this.toasts.complain(new Refusal(code, message)),
-    );
+    client.outbox.refused.subscribe(({ input: { conversationId } }, { message }) => {
+      // The composer that it went back to says why, but another may be on the screen.
+      const href = conversationId ? chatPath(conversationId) : ROOT;
+      if (location.pathname !== href)
+        this.toasts.show({ title: "A message was not sent", detail: message, href, isError: true });
+    });
     client.storageFailed.subscribe(() =>
       this.toasts.show({ title: "The browser cannot store unsent text. Keep this tab open.", isError: true }),
     );

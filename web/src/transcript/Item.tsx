@@ -1,3 +1,4 @@
+import "./transcript.css";
 import type { ItemFragment } from "antiphon-client";
 import { Info } from "lucide-react";
 import { memo } from "react";
@@ -54,6 +55,9 @@ function Body({ item }: { item: ItemFragment }) {
       return <NetworkRequest request={item} />;
     case "Approval":
       return <Approval approval={item} />;
+    case "ClientToolCall":
+      // The tool call before it shows its arguments and its result.
+      return item.callState === "PENDING" && <Notice text={`Waiting for an app to run ${item.name}.`} />;
     case "Notice":
       return <Notice text={item.text} />;
     default:

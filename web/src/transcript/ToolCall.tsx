@@ -1,6 +1,6 @@
 import type { ItemOf } from "antiphon-client";
 import { FolderOpen } from "lucide-react";
-import { useSession } from "../state/context";
+import { useIsReadOnly, useSession } from "../state/context";
 import { Facts } from "../ui/Facts";
 import { Fold } from "../ui/Fold";
 import { formatEnum } from "../ui/format";
@@ -10,6 +10,7 @@ const ASKING = ["ask_user", "request_network_access"];
 
 export function ToolCall({ call }: { call: ItemOf<"ToolCall"> }) {
   const { layout } = useSession();
+  const isReadOnly = useIsReadOnly();
   const { name, status, text } = call;
   const isRunning = status === "IN_PROGRESS";
   if (ASKING.includes(name) && status !== "FAILED") return null;
@@ -35,7 +36,7 @@ export function ToolCall({ call }: { call: ItemOf<"ToolCall"> }) {
           <pre>{text}</pre>
         </div>
       )}
-      {name === "shell" && !isRunning && (
+      {name === "shell" && !isRunning && !isReadOnly && (
         <button className="button quiet" onClick={() => layout.setState({ workspaceTab: "Files" })}>
           <FolderOpen /> Show files
         </button>

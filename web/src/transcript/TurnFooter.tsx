@@ -1,14 +1,16 @@
-import type { Rating, TurnFragment } from "antiphon-client";
+import { newKey, type Rating, type TurnFragment } from "antiphon-client";
 import { CircleAlert, Copy, GitFork, NotebookPen, RotateCw, ThumbsDown, ThumbsUp } from "lucide-react";
 import { memo, useState } from "react";
+import { navigate } from "wouter/use-browser-location";
 import { SaveReply } from "../reports/SaveReply";
+import { chatPath } from "../shell/paths";
 import { useSession, useThread, useThreadState } from "../state/context";
 import { Action } from "../ui/Action";
 import { Field, Form } from "../ui/Form";
 import { IconButton } from "../ui/IconButton";
 import { useOnce } from "../ui/once";
 import { copyReply } from "./copy";
-import { fork } from "./fork";
+import { AnsweredBy, Regenerate, VersionSwitch } from "./Versions";
 
 export const TurnFooter = memo(function TurnFooter({ turn }: { turn: TurnFragment }) {
   const session = useSession();
@@ -18,7 +20,12 @@ export const TurnFooter = memo(function TurnFooter({ turn }: { turn: TurnFragmen
   const [isCommenting, setCommenting] = useState(false);
   const [isSaving, setSaving] = useState(false);
   const copy = useOnce(() => copyReply(session, thread, turnId));
-  const forkHere = useOnce(() => fork(session, turnId));
+  const fork = useOnce(async () => {
+    const payload = await session.attempt("forkConversation", { turnId, clientKey: newKey() });
+    if (!payload?.conversation) return;
+    navigate(chatPath(payload.conversation.id));
+    session.toasts.show({ title: "You are in a fork. The original is unchanged." });
+  });
   if (turn.status === "RUNNING" || turn.status === "AWAITING_INPUT") return null;
   const given = turn.feedback?.rating;
 
@@ -47,6 +54,7 @@ export const TurnFooter = memo(function TurnFooter({ turn }: { turn: TurnFragmen
       )}
       <div className="actions">
         {turn.status === "STOPPED" && <span className="badge">Stopped</span>}
+        <VersionSwitch turn={turn} />
         <IconButton icon={Copy} label="Copy reply" onClick={copy} />
         <IconButton
           icon={ThumbsUp}
@@ -60,13 +68,15 @@ export const TurnFooter = memo(function TurnFooter({ turn }: { turn: TurnFragmen
           aria-pressed={given === "DOWN"}
           onClick={() => rate("DOWN")}
         />
-        <IconButton icon={GitFork} label="Fork from here" onClick={forkHere} />
+        <Regenerate turn={turn} />
+        <IconButton icon={GitFork} label="Fork from here" onClick={fork} />
         <IconButton
           icon={NotebookPen}
           label="Save as report"
           aria-expanded={isSaving}
           onClick={() => setSaving(!isSaving)}
         />
+        <AnsweredBy turn={turn} />
       </div>
       {isSaving && <SaveReply turnId={turnId} onClose={() => setSaving(false)} />}
       {isCommenting && (

@@ -3,7 +3,7 @@ import { ImageOff } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { inWords } from "../api/errors";
 import { LinkedFileDocument } from "../generated/graphql";
-import { useSession, useThread } from "../state/context";
+import { useIsReadOnly, useSession, useThread } from "../state/context";
 import { useLastEndedTool } from "../workspace/useAfterTools";
 import { useReading } from "../workspace/useReading";
 
@@ -69,6 +69,7 @@ export function ReplyImage({ src = "", alt }: ImageProps) {
 function WorkspaceFile({ address, alt, children }: { address: string; alt?: string; children: ReactNode }) {
   const { file, error } = useLinkedFile(address);
   const [isBroken, setBroken] = useState(false);
+  if (useIsReadOnly()) return <Unreachable why="the workspace is not shared">{children}</Unreachable>;
   if (file === undefined)
     return error ? <Unreachable why={inWords(error)}>{children}</Unreachable> : children;
   if (!file) return <Unreachable why="this file is not in the workspace">{children}</Unreachable>;

@@ -6,7 +6,8 @@ const HIGHLIGHT = "search-hit";
 
 /**
  * A search result links to `?at=POSITION&mark=WORD`. This loads pages until that item is there, and reveals it.
- * What is held from an earlier visit does not count, because a snapshot is about to replace it.
+ * What is held from an earlier visit does not count, because a snapshot is about to replace it. An item of a
+ * version that was just selected is waited for.
  */
 export function useSearchTarget(reveal: (position: number, words: string[]) => void) {
   const { toasts } = useSession();
@@ -14,17 +15,20 @@ export function useSearchTarget(reveal: (position: number, words: string[]) => v
   const [parameters, setParameters] = useSearchParams();
   const isFresh = useThreadState((state) => state.isFresh);
   const first = useThreadState(({ hasOlder, items }) => (hasOlder && items[0]?.position) || 0);
+  const target = Number.parseInt(parameters.get("at") ?? "");
+  const isThere = useThreadState(
+    ({ items }) => target >= 0 && items.some(({ position }) => position === target),
+  );
 
   useEffect(() => {
-    const target = Number.parseInt(parameters.get("at") ?? "");
     if (!isFresh || !(target >= 0)) return;
     if (first > target) {
       thread.loadOlder(target).catch(toasts.complain);
-    } else {
+    } else if (isThere) {
       reveal(target, parameters.getAll("mark"));
       setParameters({}, { replace: true });
     }
-  }, [thread, toasts, parameters, isFresh, first, reveal, setParameters]);
+  }, [thread, toasts, parameters, target, isFresh, first, isThere, reveal, setParameters]);
 }
 
 /** Marks the words wherever they stand in the element, and gives the first place. React's nodes stay as they are. */

@@ -2,8 +2,6 @@ import { createClient } from "antiphon-client";
 import WebSocket from "ws";
 import { server } from "./server.js";
 
-export const SUITE = { concurrency: true, timeout: 180_000 };
-
 /** A client that ends with its test. */
 export function connect(test, options = {}) {
   const client = createClient({ url: server.url, token: server.token, webSocketImpl: WebSocket, ...options });

@@ -1,0 +1,119 @@
+import { newKey, type TurnFragment } from "antiphon-client";
+import { ChevronLeft, ChevronRight, RefreshCw, SlidersHorizontal } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
+import { formatEffort, ModelChoice, useModels } from "../composer/ModelChoice";
+import { useIsBusy, useSession } from "../state/context";
+import { NO_CHOICE } from "../state/layout";
+import { Dialog } from "../ui/Dialog";
+import { Form } from "../ui/Form";
+import { IconButton } from "../ui/IconButton";
+import { useOnce } from "../ui/once";
+
+export const BUSY = "Wait for the agent to finish, or stop it";
+
+/** The version that the user has just stepped to. Its controls take the focus from those that it replaces. */
+let steppedTo: string | undefined;
+
+/** Steps through a turn's versions, if it has more than one. */
+export function VersionSwitch({ turn: { id, versions } }: { turn: TurnFragment }) {
+  const session = useSession();
+  const isBusy = useIsBusy();
+  const group = useRef<HTMLDivElement>(null);
+  const index = versions.findIndex((each) => each.id === id);
+  const step = useOnce(async (by: number) => {
+    const turnId = (steppedTo = versions[index + by]!.id);
+    await session.attempt("selectTurnVersion", { turnId });
+  });
+
+  useEffect(() => {
+    if (steppedTo !== id) return;
+    steppedTo = undefined;
+    group.current?.querySelector<HTMLElement>("button:enabled")?.focus();
+  }, [id]);
+
+  if (versions.length < 2) return null;
+  return (
+    <div
+      ref={group}
+      className="versions"
+      role="group"
+      aria-label="Versions"
+      title={isBusy ? BUSY : undefined}
+    >
+      <IconButton
+        icon={ChevronLeft}
+        label="Previous version"
+        disabled={isBusy || index < 1}
+        onClick={() => step(-1)}
+      />
+      <small>
+        {index + 1} / {versions.length}
+      </small>
+      <IconButton
+        icon={ChevronRight}
+        label="Next version"
+        disabled={isBusy || index === versions.length - 1}
+        onClick={() => step(1)}
+      />
+    </div>
+  );
+}
+
+/** Runs the turn again as a new version, as it was or with another model. */
+export function Regenerate({ turn }: { turn: TurnFragment }) {
+  const session = useSession();
+  const isBusy = useIsBusy();
+  const { hasChoice } = useModels();
+  const [choice, setChoice] = useState<typeof NO_CHOICE | null>(null);
+  const close = () => setChoice(null);
+
+  async function run() {
+    await session.demand("regenerateTurn", { turnId: turn.id, clientKey: newKey(), ...choice });
+    close();
+  }
+  const runAsBefore = useOnce(() => run().catch(session.toasts.complain));
+
+  return (
+    <>
+      <IconButton
+        icon={RefreshCw}
+        label="Regenerate"
+        title={isBusy ? BUSY : "Regenerate. This version is kept."}
+        disabled={isBusy}
+        onClick={runAsBefore}
+      />
+      {hasChoice && (
+        <IconButton
+          icon={SlidersHorizontal}
+          label="Regenerate with another model"
+          disabled={isBusy}
+          onClick={() => setChoice(NO_CHOICE)}
+        />
+      )}
+      {choice && (
+        <Dialog title="Regenerate" onClose={close}>
+          <Form submit="Regenerate" onSubmit={run} onCancel={close}>
+            <ModelChoice
+              choice={choice}
+              onChange={setChoice}
+              unchosen={{
+                model: "The same model",
+                effort: choice.model && choice.model !== turn.model ? "Its usual effort" : "The same effort",
+              }}
+            />
+          </Form>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+/** Says which model answered, unless there is only one that could have. */
+export function AnsweredBy({ turn: { model, reasoningEffort } }: { turn: TurnFragment }) {
+  const { models, labelOf } = useModels();
+  const isTelling = model && models.some(({ key }) => key !== model);
+  const parts = [isTelling && labelOf(model), reasoningEffort && formatEffort(reasoningEffort)].filter(
+    Boolean,
+  );
+  return parts.length > 0 && <small className="answered-by clipped">{parts.join(" · ")}</small>;
+}
