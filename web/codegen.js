@@ -30,7 +30,7 @@ const types = await codegen({
     // As text, a fragment is in the bundle once, and not again in each operation that uses it.
     documentMode: "graphQLTag",
     gqlImport: "@apollo/client#gql",
-    scalars: { DateTime: "string", JSON: "unknown", ID: "string" },
+    scalars: { DateTime: "string", CalendarDay: "string", JSON: "unknown", ID: "string" },
   },
 });
 

@@ -79,6 +79,11 @@ for (const [screen, options] of Object.entries(SCREENS)) {
         if (tab === "Panels") await expect(app.workspace.locator("[data-series]")).toHaveCount(8);
         await save(page, tab.toLowerCase());
       }
+      await app.showTab("Evaluations");
+      for (const name of ["baseline", "warm-up"]) await page.getByLabel(`Compare ${name}`).check();
+      await app.button("Compare").click();
+      await expect(app.workspace.locator("mark").first()).toBeAttached();
+      await save(page, "comparison");
     });
 
     test("files and reports", async ({ app, page }) => {
@@ -150,6 +155,15 @@ for (const [screen, options] of Object.entries(SCREENS)) {
       await app.showTab("Automations");
       await app.button("New automation").click();
       await save(page, "new-automation");
+      for (const area of ["Account", "Administration"] as const) {
+        await page.keyboard.press("Escape");
+        await page.keyboard.press("Control+,");
+        await app.button(area, page.getByRole("dialog")).click();
+        for (const tab of await page.getByRole("dialog", { name: area }).getByRole("tab").allInnerTexts()) {
+          await app.showTab(tab);
+          await save(page, `${area}-${tab}`.toLowerCase());
+        }
+      }
     });
   });
 }

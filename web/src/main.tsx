@@ -8,6 +8,10 @@ import { followSignIns } from "./signin/identity";
 import { Boundary } from "./ui/Boundary";
 import { applyTheme } from "./ui/theme";
 
+// The icon's address is relative, and a browser would resolve it again for each path that the app goes to.
+const icon = document.querySelector<HTMLLinkElement>("link[rel=icon]")!;
+icon.setAttribute("href", icon.href);
+
 applyTheme();
 followSignIns();
 createRoot(document.getElementById("root")!).render(

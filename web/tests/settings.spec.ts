@@ -36,7 +36,7 @@ test("the theme is kept, and an agent is made, used and retired", async ({ app, 
 });
 
 test("a project gets context, a member and a memory, and is deleted", async ({ app, page, server }) => {
-  await server.addUser("bob");
+  const token = await server.addUser("bob");
   await app.showTab("Projects");
   await app.button("New project").click();
   await page.getByLabel("Name", { exact: true }).fill("Speech");
@@ -45,10 +45,21 @@ test("a project gets context, a member and a memory, and is deleted", async ({ a
   await app.button(/^Speech/).click();
   await expect(page.getByLabel("Context")).toHaveValue("Report word error rate.");
   await page.getByLabel("User name").fill("nobody");
-  await app.button("Add").click();
+  await app.button("Invite").click();
   await expect(page.getByRole("alert")).toContainText(/user/i);
   await page.getByLabel("User name").fill("bob");
+  await app.button("Invite").click();
+  await app.button("Withdraw the invitation of bob").click();
+  await app.button("Withdraw").click();
+  await expect(app.button("Withdraw")).toBeHidden();
+  await page.getByLabel("User name").fill("bob");
+  await page.getByLabel("Add them without asking").check();
   await app.button("Add").click();
+  await page.getByLabel("Role of bob").selectOption("Viewer");
+  await expect
+    .poll(() => server.graphql("{ projects { nodes { viewerRole } } }", {}, token))
+    .toEqual({ projects: { nodes: [{ viewerRole: "VIEWER" }] } });
+  await app.expectAccessible();
   await app.button("Remove bob").click();
   await app.button("Remove").click();
   await expect(page.getByRole("region", { name: "Members" })).not.toContainText("bob");

@@ -21,10 +21,12 @@ export const createCache = () =>
           searchConversations: paged("query", "projectId"),
           memories: paged("projectId"),
           reports: paged("projectId"),
+          users: paged(),
           agents: { merge: false },
         },
       },
       Conversation: { fields: { networkEvents: paged() } },
-      Project: { fields: { members: { merge: false } } },
+      Project: { fields: { members: { merge: false }, invitations: { merge: false } } },
+      User: { fields: { tokens: paged() } },
     },
   });

@@ -31,6 +31,7 @@ export const MARGIN = { top: 10, right: 14, bottom: 26, left: 50 };
 
 /** About how wide a character of an axis's label is. */
 const CHARACTER_WIDTH = 6.8;
+const LEAST_LETTERS = 6;
 
 /** The room that keeps the outermost dots off the axes. */
 const DOT_INSET = 10;
@@ -97,8 +98,12 @@ export function layOut(chart: ChartData, width: number, height: number) {
       ];
     }),
   );
+  // Where the bars are too close for a name each, every second or third gets one.
+  const stride = Math.ceil((LEAST_LETTERS * CHARACTER_WIDTH) / band);
   const xTicks = hasCategories
-    ? chart.categories.map((name, index) => ({ at: centre(index), label: shortened(name, band) }))
+    ? chart.categories.flatMap((name, index) =>
+        index % stride ? [] : { at: centre(index), label: shortened(name, band * stride) },
+      )
     : withRoom(x.ticks, width);
   const zero = chart.isLogScale ? floor : y.place(0);
   return { points, xTicks, yTicks: y.ticks, left, steps, barWidth, zero, stepAt: x.valueAt };

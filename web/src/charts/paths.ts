@@ -4,7 +4,8 @@ import type { ChartData, Drawing, Point } from "./geometry";
 type Kind = ChartData["chartKind"];
 
 export function pathOf(points: Point[], kind: Kind, { barWidth, zero }: Drawing): string {
-  const bar = ({ x, y }: Point) => `M${x - barWidth / 2 + 1},${zero}V${y}h${barWidth - 2}V${zero}z`;
+  const width = Math.max(1, barWidth - 2);
+  const bar = ({ x, y }: Point) => `M${x - width / 2},${zero}V${y}h${width}V${zero}z`;
   // A stroke of no length shows as a dot, as does a line's point between two gaps.
   const dot = ({ x, y }: Point) => `M${x},${y}h0`;
   const line = (at: Point) => (at.followsGap ? dot(at) : `L${at.x.toFixed(1)},${at.y.toFixed(1)}`);

@@ -25,6 +25,7 @@ import {
 import { ProjectSelect } from "../shell/choices";
 import { useSession } from "../state/context";
 import { Dialog } from "../ui/Dialog";
+import { downloadText } from "../ui/download";
 import { Field, Form } from "../ui/Form";
 import { Menu, MenuItem } from "../ui/Menu";
 import { chatPath, ROOT } from "../shell/paths";
@@ -46,10 +47,7 @@ export function ConversationMenu({
 
   async function download() {
     const { exportConversation: file } = await session.api.query(ExportDocument, { id });
-    if (!file) return;
-    const href = URL.createObjectURL(new Blob([file.content], { type: file.mediaType }));
-    Object.assign(document.createElement("a"), { href, download: file.filename }).click();
-    URL.revokeObjectURL(href);
+    if (file) downloadText(file.content, file.mediaType, file.filename);
   }
 
   function confirmDeletion() {

@@ -1,8 +1,8 @@
 import "./history.css";
-import { Archive, PanelLeftClose, Search, Settings, SquarePen } from "lucide-react";
+import { Archive, PanelLeftClose, Search, Settings, Shield, SquarePen, UserRound } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
-import { ProjectSelect } from "../shell/choices";
+import { ProjectSelect, useChoices } from "../shell/choices";
 import icon from "../shell/icon.svg";
 import { newChat, toggleSidebar } from "../shell/shortcuts";
 import { useLayout, useSession } from "../state/context";
@@ -11,6 +11,7 @@ import { IconButton } from "../ui/IconButton";
 import { isComposing, moveFocus } from "../ui/keys";
 import { AutomationList } from "./AutomationList";
 import { ConversationList } from "./ConversationList";
+import { Invitations } from "./Invitations";
 import { SearchResults } from "./SearchResults";
 
 export function Sidebar() {
@@ -18,6 +19,7 @@ export function Sidebar() {
   const { layout } = session;
   const name = useStore(session.inbox.store, ({ viewer }) => viewer?.name);
   const projectId = useLayout((state) => state.projectId);
+  const { isAdmin } = useChoices();
   const [archived, setArchived] = useState(false);
   const [typed, setTyped] = useState("");
   const query = useSettled(typed.trim(), typed ? 150 : 0);
@@ -74,6 +76,7 @@ export function Sidebar() {
           <SearchResults query={query} projectId={projectId} />
         ) : (
           <>
+            <Invitations />
             {!archived && <AutomationList projectId={projectId} />}
             <ConversationList archived={archived} projectId={projectId} />
           </>
@@ -84,6 +87,18 @@ export function Sidebar() {
           {[...(name ?? "")][0]}
         </span>
         <span className="grow clipped">{name}</span>
+        {isAdmin && (
+          <IconButton
+            icon={Shield}
+            label="Administration"
+            onClick={() => layout.setState({ settingsPage: "Users" })}
+          />
+        )}
+        <IconButton
+          icon={UserRound}
+          label="Account"
+          onClick={() => layout.setState({ settingsPage: "Tokens" })}
+        />
         <IconButton
           icon={Settings}
           label="Settings"

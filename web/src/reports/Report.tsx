@@ -3,6 +3,8 @@ import { ArrowLeft, Download, NotebookText, Pencil, Trash2 } from "lucide-react"
 import { useState } from "react";
 import { DeleteReportDocument, OneReportDocument, type ReportFragment } from "../generated/graphql";
 import { useSave } from "../settings/save";
+import { useIsViewer } from "../shell/choices";
+import { useProjectId } from "../state/context";
 import { Empty } from "../ui/Empty";
 import { Problem } from "../ui/Form";
 import { formatTime } from "../ui/format";
@@ -12,6 +14,7 @@ import { ReportText } from "./ReportText";
 
 export function Report({ id, onClose }: { id: string; onClose: () => void }) {
   const { save, confirm } = useSave();
+  const isViewer = useIsViewer(useProjectId());
   const { data, error } = useQuery(OneReportDocument, { variables: { id }, fetchPolicy: "no-cache" });
   const report = data?.node?.__typename === "Report" ? data.node : null;
   // The editor has its own copy, so that it stays open whatever happens to the report meanwhile.
@@ -33,7 +36,7 @@ export function Report({ id, onClose }: { id: string; onClose: () => void }) {
         </button>
         {report && (
           <>
-            <IconButton icon={Pencil} label="Edit report" onClick={() => setEdited(report)} />
+            {!isViewer && <IconButton icon={Pencil} label="Edit report" onClick={() => setEdited(report)} />}
             <a
               className="icon-button"
               href={report.htmlUrl}
@@ -43,7 +46,7 @@ export function Report({ id, onClose }: { id: string; onClose: () => void }) {
             >
               <Download />
             </a>
-            <IconButton icon={Trash2} label="Delete report" onClick={() => remove(report)} />
+            {!isViewer && <IconButton icon={Trash2} label="Delete report" onClick={() => remove(report)} />}
           </>
         )}
       </div>

@@ -2,7 +2,7 @@ import "./reports.css";
 import { useState } from "react";
 import { SaveReplyAsReportDocument, type SaveReplyAsReportMutation } from "../generated/graphql";
 import { useSave } from "../settings/save";
-import { ProjectSelect } from "../shell/choices";
+import { ProjectSelect, useIsViewer } from "../shell/choices";
 import { useConversation, useProjectId, useSession } from "../state/context";
 import { Field, Form, type Values } from "../ui/Form";
 
@@ -14,6 +14,7 @@ export function SaveReply({ turnId, onClose }: { turnId: string; onClose: () => 
   const { save } = useSave();
   const conversation = useConversation();
   const chosenProjectId = useProjectId();
+  const isViewer = useIsViewer(chosenProjectId);
   const [saved, setSaved] = useState<Saved | null>(null);
 
   async function submit({ text }: Values) {
@@ -40,16 +41,17 @@ export function SaveReply({ turnId, onClose }: { turnId: string; onClose: () => 
     );
   return (
     <Form className="card" submit="Save report" onSubmit={submit} onCancel={onClose}>
-      <Field label="Title" hint="Every member of the project can read and change the report.">
+      <Field label="Title" hint="The project's members can read the report, and its editors can change it.">
         <input name="title" defaultValue={conversation?.title} required autoFocus autoComplete="off" />
       </Field>
-      {!conversation?.project && (
+      {(!conversation?.project || isViewer) && (
         <Field label="Project">
           <ProjectSelect
             name="project"
             none="Choose a project"
             defaultValue={chosenProjectId ?? ""}
             required
+            isForEditing
           />
         </Field>
       )}

@@ -14,12 +14,14 @@ interface Props<Entry> {
   actions: (entry: Entry) => ReactNode;
   /** With no entry, the form for a new one. `asOpened` is the entry that the form's fields started from. */
   editor: (entry: Entry | undefined, close: () => void, asOpened: Entry | undefined) => ReactNode;
+  /** No new entry can be made. */
+  isReadOnly?: boolean;
   children?: ReactNode;
 }
 
 /** A list, which gives way to the editor of one of its entries. */
 export function Collection<Entry extends { id: string; name: string }>(props: Props<Entry>) {
-  const { noun, about, entries, error, detail, actions, editor, children } = props;
+  const { noun, about, entries, error, detail, actions, editor, isReadOnly, children } = props;
   const [openId, setOpenId] = useState<string | null>(null);
   const [asOpened, setAsOpened] = useState<Entry>();
   const [wasEditing, setWasEditing] = useState(false);
@@ -51,9 +53,11 @@ export function Collection<Entry extends { id: string; name: string }>(props: Pr
     <>
       <div className="about">
         <div className="grow">{about}</div>
-        <button className="button primary" onClick={() => edit()} autoFocus={wasEditing}>
-          <Plus /> New {noun}
-        </button>
+        {!isReadOnly && (
+          <button className="button primary" onClick={() => edit()} autoFocus={wasEditing}>
+            <Plus /> New {noun}
+          </button>
+        )}
       </div>
       <Problem error={error} />
       {entries?.length === 0 && <p className="none">There are none yet.</p>}

@@ -2,6 +2,7 @@ import { useQuery } from "@apollo/client/react";
 import { useState } from "react";
 import { useStore } from "zustand";
 import { FileUseDocument } from "../generated/graphql";
+import { useChoices } from "../shell/choices";
 import { desktopPermission } from "../shell/notifications";
 import { MODIFIER, SHORTCUTS } from "../shell/shortcuts";
 import { useSession } from "../state/context";
@@ -13,18 +14,24 @@ const PERMISSIONS = { granted: "On", denied: "Blocked in the browser's settings"
 export function General() {
   const session = useSession();
   const name = useStore(session.inbox.store, ({ viewer }) => viewer?.name);
+  const { isAdmin } = useChoices();
   const [permission, setPermission] = useState(desktopPermission);
   const files = useQuery(FileUseDocument, { fetchPolicy: "cache-and-network" }).data?.viewer;
   return (
     <>
       <ul className="entries">
         <li>
-          <span className="grow">
+          <span className="grow signed-in">
             Signed in as <strong>{name}</strong>
           </span>
-          <button className="button" onClick={() => session.layout.setState({ settingsPage: "Webhooks" })}>
+          <button className="button" onClick={() => session.layout.setState({ settingsPage: "Tokens" })}>
             Account
           </button>
+          {isAdmin && (
+            <button className="button" onClick={() => session.layout.setState({ settingsPage: "Users" })}>
+              Administration
+            </button>
+          )}
           <button className="button" onClick={() => session.signOut()}>
             Sign out
           </button>

@@ -1,11 +1,30 @@
-import { UserMinus } from "lucide-react";
-import { AddMemberDocument, type ProjectFragment, RemoveMemberDocument } from "../generated/graphql";
-import { Form } from "../ui/Form";
+import { UserMinus, X } from "lucide-react";
+import { useState } from "react";
+import {
+  AddMemberDocument,
+  DeleteInvitationDocument,
+  InviteProjectMemberDocument,
+  type ProjectFragment,
+  type ProjectRole,
+  RemoveMemberDocument,
+  SetProjectRoleDocument,
+} from "../generated/graphql";
+import { Field, Form, Problem, type Values } from "../ui/Form";
+import { formatEnum } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { useSave } from "./save";
 
-export function Members({ project: { id: projectId, members, isOwned } }: { project: ProjectFragment }) {
+const ROLES = (["EDITOR", "VIEWER"] as const).map((role) => (
+  <option key={role} value={role}>
+    {formatEnum(role)}
+  </option>
+));
+
+export function Members({ project, mustInvite }: { project: ProjectFragment; mustInvite: boolean }) {
+  const { id: projectId, members, invitations, isOwned } = project;
   const { save, confirm } = useSave();
+  const [error, setError] = useState<unknown>();
+
   const remove = (userId: string, name: string) =>
     confirm({
       title: `Remove ${name}?`,
@@ -13,31 +32,90 @@ export function Members({ project: { id: projectId, members, isOwned } }: { proj
       verb: "Remove",
       run: () => save(RemoveMemberDocument, { projectId, userId }),
     });
+  const withdraw = (invitationId: string, name: string) =>
+    confirm({
+      title: `Withdraw the invitation of ${name}?`,
+      detail: "You can invite them again later.",
+      verb: "Withdraw",
+      run: () => save(DeleteInvitationDocument, { invitationId }),
+    });
+  const setRole = (userId: string, role: ProjectRole) =>
+    save(SetProjectRoleDocument, { projectId, userId, role }).then(() => setError(undefined), setError);
 
   return (
     <section aria-label="Members">
       <h3>Members</h3>
+      <Problem error={error} />
       <ul className="entries">
-        {members.map(({ userId, name, isOwner }) => (
+        {members.map(({ userId, name, isOwner, role }) => (
           <li key={userId}>
             <span className="grow clipped">{name}</span>
-            {isOwner && <span className="badge">Owner</span>}
-            {isOwned && !isOwner && (
-              <IconButton icon={UserMinus} label={`Remove ${name}`} onClick={() => remove(userId, name)} />
+            {isOwned && !isOwner ? (
+              <>
+                <select
+                  aria-label={`Role of ${name}`}
+                  value={role}
+                  onChange={({ target }) => setRole(userId, target.value as ProjectRole)}
+                >
+                  {ROLES}
+                </select>
+                <IconButton icon={UserMinus} label={`Remove ${name}`} onClick={() => remove(userId, name)} />
+              </>
+            ) : (
+              <span className="badge">{isOwner ? "Owner" : formatEnum(role)}</span>
             )}
           </li>
         ))}
+        {invitations.map(({ id, userName, role }) => (
+          <li key={id}>
+            <span className="grow clipped">{userName}</span>
+            <span className="badge">Invited as {role.toLowerCase()}</span>
+            <IconButton
+              icon={X}
+              label={`Withdraw the invitation of ${userName}`}
+              onClick={() => withdraw(id, userName)}
+            />
+          </li>
+        ))}
       </ul>
-      {isOwned && (
-        <Form
-          key={members.length}
-          className="inline"
-          submit="Add"
-          onSubmit={({ text }) => save(AddMemberDocument, { projectId, userName: text("user") })}
-        >
-          <input name="user" aria-label="User name" placeholder="User name" required autoComplete="off" />
-        </Form>
-      )}
+      {isOwned && <Invite projectId={projectId} mustInvite={mustInvite} />}
     </section>
+  );
+}
+
+function Invite({ projectId, mustInvite }: { projectId: string; mustInvite: boolean }) {
+  const { save } = useSave();
+  const [sent, setSent] = useState(0);
+  const [isUnasked, setUnasked] = useState(false);
+
+  async function submit({ text }: Values) {
+    const input = { projectId, userName: text("user"), role: text("role") as ProjectRole };
+    await (isUnasked ? save(AddMemberDocument, input) : save(InviteProjectMemberDocument, input));
+    setSent(sent + 1);
+  }
+
+  return (
+    <Form key={sent} submit={isUnasked ? "Add" : "Invite"} onSubmit={submit}>
+      <div className="fields">
+        <Field label="User name">
+          <input name="user" required autoComplete="off" autoCapitalize="none" autoFocus={sent > 0} />
+        </Field>
+        <Field label="Role" hint="A viewer reads and chats, but changes nothing.">
+          <select name="role">{ROLES}</select>
+        </Field>
+      </div>
+      {!mustInvite && (
+        <div className="checks">
+          <label>
+            <input
+              type="checkbox"
+              checked={isUnasked}
+              onChange={({ target }) => setUnasked(target.checked)}
+            />
+            Add them without asking
+          </label>
+        </div>
+      )}
+    </Form>
   );
 }

@@ -9,7 +9,8 @@ import {
   OneMemoryDocument,
   UpdateMemoryDocument,
 } from "../generated/graphql";
-import { ProjectSelect } from "../shell/choices";
+import { ProjectSelect, useIsViewer } from "../shell/choices";
+import { Facts } from "../ui/Facts";
 import { Field } from "../ui/Form";
 import { IconButton } from "../ui/IconButton";
 import { NextPage } from "../ui/More";
@@ -20,6 +21,7 @@ import { useSave } from "./save";
 export function Memories() {
   const { save, latestBy, confirm } = useSave();
   const [projectId, setProjectId] = useState<string | null>(null);
+  const isViewer = useIsViewer(projectId);
   const { data, error, fetchMore } = useQuery(MemoriesDocument, {
     variables: { projectId },
     fetchPolicy: "cache-and-network",
@@ -46,32 +48,44 @@ export function Memories() {
       }
       entries={data?.memories.nodes}
       error={error}
+      isReadOnly={isViewer}
       detail={({ text }) => text}
-      actions={(memory) => (
-        <IconButton icon={Trash2} label={`Forget ${memory.name}`} onClick={() => forget(memory)} />
-      )}
-      editor={(_, close, memory) => (
-        <EditForm
-          opened={memory}
-          labels={{ name: "Name", description: "When it matters", text: "What to remember" }}
-          readLatest={latestBy(OneMemoryDocument)}
-          create={(texts) => save(CreateMemoryDocument, { ...texts, projectId }).then(close)}
-          update={(edited, { id, version }) =>
-            save(UpdateMemoryDocument, { ...edited, memoryId: id, baseVersion: version }).then(close)
-          }
-          onCancel={close}
-        >
-          <Field label="Name">
-            <input name="name" defaultValue={memory?.name} required autoComplete="off" />
-          </Field>
-          <Field label="When it matters">
-            <input name="description" defaultValue={memory?.description} autoComplete="off" />
-          </Field>
-          <Field label="What to remember">
-            <textarea name="text" rows={6} defaultValue={memory?.text} required />
-          </Field>
-        </EditForm>
-      )}
+      actions={(memory) =>
+        !isViewer && (
+          <IconButton icon={Trash2} label={`Forget ${memory.name}`} onClick={() => forget(memory)} />
+        )
+      }
+      editor={(_, close, memory) =>
+        isViewer ? (
+          <Facts
+            entries={[
+              ["when it matters", memory?.description || null],
+              ["what to remember", memory?.text],
+            ]}
+          />
+        ) : (
+          <EditForm
+            opened={memory}
+            labels={{ name: "Name", description: "When it matters", text: "What to remember" }}
+            readLatest={latestBy(OneMemoryDocument)}
+            create={(texts) => save(CreateMemoryDocument, { ...texts, projectId }).then(close)}
+            update={(edited, { id, version }) =>
+              save(UpdateMemoryDocument, { ...edited, memoryId: id, baseVersion: version }).then(close)
+            }
+            onCancel={close}
+          >
+            <Field label="Name">
+              <input name="name" defaultValue={memory?.name} required autoComplete="off" />
+            </Field>
+            <Field label="When it matters">
+              <input name="description" defaultValue={memory?.description} autoComplete="off" />
+            </Field>
+            <Field label="What to remember">
+              <textarea name="text" rows={6} defaultValue={memory?.text} required />
+            </Field>
+          </EditForm>
+        )
+      }
     >
       <NextPage of={data?.memories} fetchMore={fetchMore} />
     </Collection>

@@ -11,6 +11,7 @@ import {
   UpdateProjectDocument,
 } from "../generated/graphql";
 import { useSession } from "../state/context";
+import { Facts } from "../ui/Facts";
 import { Field, type Values } from "../ui/Form";
 import { plural } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
@@ -42,7 +43,9 @@ export function Projects() {
       about="A project's members share its context, memories and runs, but not their conversations."
       entries={data?.projects.nodes}
       error={error}
-      detail={({ members }) => plural(members.length, "member")}
+      detail={({ members, viewerRole }) =>
+        plural(members.length, "member") + (viewerRole === "VIEWER" ? " · You are a viewer" : "")
+      }
       actions={(project) => (
         <IconButton
           icon={project.isOwned ? Trash2 : LogOut}
@@ -52,8 +55,12 @@ export function Projects() {
       )}
       editor={(project, close, asOpened) => (
         <>
-          <Editor project={asOpened} trackers={data?.trackers ?? []} close={close} />
-          {project && <Members project={project} />}
+          {asOpened?.viewerRole === "VIEWER" ? (
+            <Facts entries={[["context", asOpened.context || "None"]]} />
+          ) : (
+            <Editor project={asOpened} trackers={data?.trackers ?? []} close={close} />
+          )}
+          {project && <Members project={project} mustInvite={data?.requiresInvitations ?? false} />}
         </>
       )}
     />

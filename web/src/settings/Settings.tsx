@@ -1,11 +1,16 @@
 import "./settings.css";
 import type { ComponentType } from "react";
 import { Data } from "../account/Data";
+import { Tokens } from "../account/Tokens";
 import { Webhooks } from "../account/Webhooks";
+import { AuditLog } from "../admin/AuditLog";
+import { Budgets } from "../admin/Budgets";
+import { Users } from "../admin/Users";
 import { Shares } from "../sharing/Shares";
 import { useLayout, useSession } from "../state/context";
 import { Dialog } from "../ui/Dialog";
 import { Tabs } from "../ui/Tabs";
+import { Spending, Usage } from "../usage/Usage";
 import { Agents } from "./Agents";
 import { Automations } from "./Automations";
 import { General } from "./General";
@@ -15,7 +20,8 @@ import { Projects } from "./Projects";
 /** Each area is a dialog, with a tab for each of its pages. */
 const AREAS = {
   Settings: { General, Agents, Projects, Memories, Automations },
-  Account: { Webhooks, Shares, Data },
+  Account: { Tokens, Usage, Webhooks, Shares, Data },
+  Administration: { Users, Spending, Budgets, "Audit log": AuditLog },
 };
 
 type Area = keyof typeof AREAS;

@@ -6,7 +6,17 @@ import { useSession } from "../state/context";
 /** It only reads the cache, which `useLiveChoices` keeps current. */
 export function useChoices() {
   const { data } = useQuery(ChoicesDocument, { fetchPolicy: "cache-only" });
-  return { agents: data?.agents ?? [], projects: data?.projects.nodes ?? [] };
+  return {
+    agents: data?.agents ?? [],
+    projects: data?.projects.nodes ?? [],
+    invitations: data?.viewer.invitations.nodes ?? [],
+    isAdmin: data?.viewer.isAdmin ?? false,
+  };
+}
+
+/** Whether the user only views this project, so that no control should offer to change it. */
+export function useIsViewer(projectId: string | null): boolean {
+  return useChoices().projects.some(({ id, viewerRole }) => id === projectId && viewerRole === "VIEWER");
 }
 
 /** Lets go of the chosen project or agent once it has gone, since every new message would be refused. */
@@ -28,9 +38,15 @@ export function useLiveChoices() {
   }, [data, loading, layout, toasts]);
 }
 
+interface ProjectProps extends ComponentProps<"select"> {
+  none: string;
+  /** Leaves out the projects that the user only views. */
+  isForEditing?: boolean;
+}
+
 /** The value "" is no project. The key has a default value applied again once its option exists. */
-export function ProjectSelect({ none, ...rest }: ComponentProps<"select"> & { none: string }) {
-  const { projects } = useChoices();
+export function ProjectSelect({ none, isForEditing, ...rest }: ProjectProps) {
+  const projects = useChoices().projects.filter(({ viewerRole }) => !isForEditing || viewerRole === "EDITOR");
   return (
     <select key={+projects.some(({ id }) => id === rest.defaultValue)} {...rest}>
       <option value="">{none}</option>

@@ -20,6 +20,7 @@ export const identity = createStore<Identity>(() => ({}));
 const REVOKED = "The server does not accept that token. It may have been revoked.";
 
 const savedKey = () => readSignOn()?.subject ?? readToken();
+const ownerOf = (key: string) => (readSignOn() ? key : key.slice(-6));
 const complain = (message: string) => identity.setState({ key: savedKey(), problem: { message } });
 
 /** Takes a sign-in from the page's address, and follows those of the other tabs. */
@@ -90,6 +91,14 @@ function signOut(message?: string) {
   identity.setState({ key: null, problem: message ? { message } : undefined });
 }
 
+/** Once the account's deletion is done, this signs out, and drops the unsent text that a sign-out keeps. */
+export async function leaveForGood(deletion: Promise<unknown>) {
+  const prefix = `antiphon.${ownerOf(savedKey()!)}`;
+  await deletion;
+  signOut();
+  for (const key of Object.keys(localStorage)) if (key.startsWith(prefix)) localStorage.removeItem(key);
+}
+
 /** What a `Session` needs of the sign-in with this key. It never gets the token of a later one. */
 export function signInOf(key: string) {
   const isSignOn = readSignOn() !== null;
@@ -124,7 +133,7 @@ export function signInOf(key: string) {
       .finally(() => (recovery = undefined));
   }
 
-  return { owner: isSignOn ? key : key.slice(-6), getToken, onRefused, signOut: () => end() };
+  return { owner: ownerOf(key), getToken, onRefused, signOut: () => end() };
 }
 
 export type SignIn = ReturnType<typeof signInOf>;

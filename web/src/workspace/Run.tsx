@@ -2,6 +2,8 @@ import { Pencil } from "lucide-react";
 import { useState } from "react";
 import { useRunHighlight } from "../charts/highlight";
 import type { RunFragment } from "../generated/graphql";
+import { useIsViewer } from "../shell/choices";
+import { useProjectId } from "../state/context";
 import { Facts } from "../ui/Facts";
 import { Fold } from "../ui/Fold";
 import { formatEnum, formatNumber, formatTime } from "../ui/format";
@@ -71,6 +73,7 @@ const lastValues = (summary: RunFragment["summary"]) =>
 function Details({ run, metrics }: { run: RunFragment; metrics: [string, string][] }) {
   const { id, startedAt, endedAt, group, jobType, tags, notes, leftOut, summary, config } = run;
   const [isEditing, setEditing] = useState(false);
+  const isViewer = useIsViewer(useProjectId());
   const system = lastValues(summary.filter(({ metric }) => isSystem(metric)));
   return (
     <>
@@ -95,9 +98,11 @@ function Details({ run, metrics }: { run: RunFragment; metrics: [string, string]
       <Fold summary="Log">
         <RunLog id={id} />
       </Fold>
-      <button className="button quiet" onClick={() => setEditing(true)}>
-        <Pencil /> Rename or tag
-      </button>
+      {!isViewer && (
+        <button className="button quiet" onClick={() => setEditing(true)}>
+          <Pencil /> Rename or tag
+        </button>
+      )}
       {isEditing && <RunEditor run={run} onClose={() => setEditing(false)} />}
     </>
   );

@@ -1,6 +1,6 @@
 import "./workspace.css";
 import { PanelRightClose, X } from "lucide-react";
-import { ProjectSelect } from "../shell/choices";
+import { ProjectSelect, useIsViewer } from "../shell/choices";
 import { toggleWorkspace } from "../shell/shortcuts";
 import { useConversation, useLayout, useProjectId, useSession } from "../state/context";
 import type { WorkspaceTab } from "../state/layout";
@@ -15,6 +15,7 @@ export function Workspace({ tab }: { tab: WorkspaceTab }) {
   const project = useConversation()?.project;
   const projectId = useProjectId();
   const linkProblem = useLayout((layout) => layout.linkProblem);
+  const isViewer = useIsViewer(projectId);
   const drop = useImportDrop(projectId);
 
   return (
@@ -39,7 +40,7 @@ export function Workspace({ tab }: { tab: WorkspaceTab }) {
             />
           )}
         </div>
-        {projectId && <ImportMenu projectId={projectId} />}
+        {isViewer ? <span className="badge">Viewer</span> : projectId && <ImportMenu projectId={projectId} />}
         <IconButton
           id="close-workspace"
           icon={PanelRightClose}

@@ -1,9 +1,8 @@
-import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { promisify } from "node:util";
 
 const ANTIPHON = resolve(import.meta.dirname, "../../../.venv/bin/antiphon");
 
@@ -32,10 +31,10 @@ export class DemoServer {
       child.stderr.on("data", (chunk: Buffer) => (output += chunk.toString()));
       child.stdout.on("data", (chunk: Buffer) => {
         output += chunk.toString();
-        const [, url, token] = /serving on (\S+).*(?:Token: +|#token=)(\S+)\n/s.exec(output) ?? [];
-        if (!url || !token) return;
+        const [, url] = /serving on (\S+).*For a token/s.exec(output) ?? [];
+        if (!url) return;
         this.url = url;
-        this.token ||= token;
+        this.token ||= /Token: +(\S+)/.exec(output)?.[1] ?? "";
         started();
       });
       child.on("error", failed).on("exit", () => failed(new Error(`The server ended:\n${output}`)));
@@ -51,15 +50,9 @@ export class DemoServer {
     rmSync(this.folder, { recursive: true, maxRetries: 3 });
   }
 
+  /** Gives the new user's token. */
   async addUser(name: string): Promise<string> {
-    const { stdout } = await promisify(execFile)(ANTIPHON, [
-      "token",
-      "create",
-      name,
-      "--data-dir",
-      this.folder,
-    ]);
-    return stdout.trim();
+    return (await this.mutate<{ token: string }>("createUser", { name }, "token")).token;
   }
 
   async graphql<Data>(query: string, variables: object = {}, token = this.token): Promise<Data> {

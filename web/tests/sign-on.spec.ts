@@ -1,0 +1,67 @@
+import { App } from "./support/app";
+import { test as base, expect } from "./support/fixtures";
+import { IdentityProvider } from "./support/provider";
+import { DemoServer } from "./support/server";
+
+// The demo has no single sign-on, so this runs a plain server. Its model is never asked anything.
+const test = base.extend<{ world: { provider: IdentityProvider; server: DemoServer } }>({
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+  world: async ({}, use) => {
+    const provider = new IdentityProvider();
+    await provider.listen();
+    const server = new DemoServer(["--model", "unused", "--model-url", provider.issuer], provider.settings);
+    await server.start();
+    provider.admit(server.url);
+    await use({ provider, server });
+    await server.remove();
+    provider.close();
+  },
+});
+
+test("single sign-on returns to the link that was opened, and outlasts its tokens", async ({
+  page,
+  world,
+}) => {
+  const { provider, server } = world;
+  const app = new App(page, server);
+  const token = () => page.evaluate(() => localStorage.getItem("antiphon.token"));
+  await page.goto(`${server.url}/?from=link`);
+  await app.button("Continue with single sign-on").click();
+  await page.getByRole("link", { name: "Cancel" }).click();
+  await expect(page.getByRole("alert")).toContainText("Single sign-on failed");
+  await app.expectAccessible();
+
+  await page.goto(`${server.url}/?from=link`);
+  await app.button("Continue with single sign-on").click();
+  await page.getByPlaceholder("Enter any login").fill("dana");
+  await page.getByPlaceholder("and password").fill("anything");
+  await app.button("Sign-in").click();
+  await app.button("Continue").click();
+  await app.button(/^Show history/).click();
+  await expect(app.history).toContainText("dana");
+  await expect(page).toHaveURL(`${server.url}/?from=link`);
+
+  // An hour later the first token is due. The second really expires, under an open socket.
+  provider.lives.push(2);
+  await page.clock.setSystemTime(Date.now() + 3_600_000);
+  await page.reload();
+  await app.message.fill("Still here");
+  await expect.poll(() => provider.grants).toEqual(["authorization_code", "refresh_token", "refresh_token"]);
+  await expect(() => token().then((now) => server.mutate("createConversation", {}, "", now!))).toPass();
+  await expect(app.history.getByRole("link")).toHaveCount(1);
+  await expect(app.message).toHaveValue("Still here");
+
+  // With no way to renew it, the browser goes round by the provider, which still knows the user.
+  await provider.withdrawRefreshToken();
+  await page.evaluate(() => localStorage.setItem("antiphon.token", "expired"));
+  await page.reload({ waitUntil: "commit" });
+  await expect(app.history).toContainText("dana");
+  expect(provider.grants.at(-1)).toBe("authorization_code");
+
+  await page.keyboard.press("Control+,");
+  await app.button("Sign out").click();
+  await expect(app.button("Continue with single sign-on")).toBeVisible();
+  await expect
+    .poll(() => page.evaluate(() => Object.keys(localStorage).join()))
+    .not.toMatch(/token|oidc|sign-on/);
+});
