@@ -1,6 +1,8 @@
-// Saves a picture of each state into test-results/states, to look at after a change of style.
+// Saves a picture of each state into test-results/states, to look at after a change of style. It also
+// runs axe-core on each, which would take the app's own tests too long.
 import { pathToFileURL } from "node:url";
 import type { Page } from "@playwright/test";
+import { expectAccessible } from "../tests/support/app";
 import { expect, test } from "../tests/support/fixtures";
 
 const SCREENS = {
@@ -9,8 +11,10 @@ const SCREENS = {
 } as const;
 
 for (const [screen, options] of Object.entries(SCREENS)) {
-  const save = (page: Page, state: string) =>
-    page.screenshot({ path: `test-results/states/${screen}-${state}.png` });
+  async function save(page: Page, state: string) {
+    await page.screenshot({ path: `test-results/states/${screen}-${state}.png` });
+    await expectAccessible(page);
+  }
 
   test.describe(screen, () => {
     test.use(options);
