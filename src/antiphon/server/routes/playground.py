@@ -1,6 +1,17 @@
+from starlette.responses import Response
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from antiphon.server.playground import PLAYGROUND
 
-routes = [Mount("/playground", StaticFiles(directory=PLAYGROUND / "assets"))]
+
+class Assets(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        """The scripts import each other, so a browser must not keep some of them across an upgrade."""
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
+routes = [Mount("/playground", Assets(directory=PLAYGROUND / "assets"))]

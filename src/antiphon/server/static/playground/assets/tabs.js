@@ -1,11 +1,14 @@
+const pending = ({ pendingRequest }, type) =>
+  pendingRequest?.__typename === type ? pendingRequest.id : undefined;
+
 // The playground fills in any of these variables that the Variables editor leaves out.
 export const automaticVariables = ({ conversation, sequence }) => ({
   conversationId: conversation.id,
   after: sequence,
   turnId: conversation.latestTurn?.id,
   queuedMessageId: conversation.queue.at(-1)?.id,
-  questionId: conversation.pendingRequest?.id,
-  requestId: conversation.pendingRequest?.id,
+  questionId: pending(conversation, "Question"),
+  requestId: pending(conversation, "NetworkRequest"),
 });
 
 export const tabs = [
@@ -29,7 +32,7 @@ mutation Send($conversationId: ID!) {
   `# Queues three messages behind whatever is running.
 # Close this page, and they are done when you return.
 mutation Queue($conversationId: ID!) {
-  a: sendMessage(input: { conversationId: $conversationId, text: "Describe a storm at sea." }) { ...Sent }
+  a: sendMessage(input: { conversationId: $conversationId, text: "Slow down, and describe a storm at sea." }) { ...Sent }
   b: sendMessage(input: { conversationId: $conversationId, text: "List five sea birds." }) { ...Sent }
   c: sendMessage(input: { conversationId: $conversationId, text: "What is a tide?" }) { ...Sent }
 }
@@ -39,6 +42,7 @@ fragment Sent on SendMessagePayload {
   userErrors { code message }
 }`,
   `# Interrupts the agent, and runs the last queued message now.
+# If none is queued, the playground first queues one.
 mutation Promote($queuedMessageId: ID!) {
   promoteQueuedMessage(input: { queuedMessageId: $queuedMessageId }) {
     conversation { queue { position text } }
@@ -46,6 +50,7 @@ mutation Promote($queuedMessageId: ID!) {
   }
 }`,
   `# Ends the latest turn. The next queued message starts.
+# If the agent is at rest, the playground first starts a turn.
 mutation Stop($turnId: ID!) {
   stopTurn(input: { turnId: $turnId }) {
     turn { status }
@@ -79,14 +84,16 @@ subscription Events($conversationId: ID!) {
     }
   }
 }`,
-  `# For when the agent waits on a question.
+  `# Answers the question that the agent waits on.
+# If there is none, the playground first has it ask one.
 mutation Answer($questionId: ID!) {
   answerQuestion(input: { questionId: $questionId, answer: "The first one." }) {
     question { prompt answer }
     userErrors { code message }
   }
 }`,
-  `# For when the agent asks to reach some domains.
+  `# Grants the domains that the agent asks to reach.
+# If it asks for none, the playground first has it ask.
 # Its code can send anything to what you grant.
 mutation Grant($requestId: ID!) {
   grantNetworkAccess(input: { requestId: $requestId }) {
