@@ -11,6 +11,7 @@ export default defineConfig({
     launchOptions: { executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" },
     actionTimeout: 40_000,
     locale: "en-US",
+    serviceWorkers: "block", // Each test would download the whole app, and `page.route` would miss requests.
     screenshot: "only-on-failure",
     contextOptions: { reducedMotion: "reduce" },
     permissions: ["clipboard-read", "clipboard-write"],

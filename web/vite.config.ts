@@ -1,11 +1,12 @@
 import react from "@vitejs/plugin-react";
 import { defineConfig } from "vite";
+import { installable } from "./src/installing/plugin.ts";
 
 const server = process.env.ANTIPHON_URL ?? "http://127.0.0.1:8000";
 
 export default defineConfig({
   base: "./", // The server may be mounted under any prefix.
-  plugins: [react()],
+  plugins: [react(), installable()],
   build: {
     outDir: "../src/antiphon/server/static/web",
     emptyOutDir: true,

@@ -65,3 +65,18 @@ def test_only_built_assets_are_served(server, build):
     build()
     for name in ("missing.js", "%2e%2e", "..%2findex.html", "%00", "a" * 5000):
         assert httpx.get(f"{server.url}/assets/{name}").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("name", "media_type"),
+    [("service-worker.js", "text/javascript"), ("manifest.webmanifest", "application/manifest+json")],
+)
+def test_the_files_for_installing_are_asked_for_anew_each_time(server, build, name, media_type):
+    build()
+    assert httpx.get(f"{server.url}/{name}").status_code == 404
+    (static_files.WEB_APP / name).write_text("{}")
+    response = httpx.get(f"{server.url}/{name}")
+
+    assert response.text == "{}"
+    assert response.headers["content-type"].startswith(media_type)
+    assert response.headers["cache-control"] == "no-cache"

@@ -3,16 +3,14 @@ import "./ui/theme.css";
 import "./ui/ui.css";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { makeInstallable } from "./installing/install";
 import { App } from "./shell/App";
 import { followSignIns } from "./signin/identity";
 import { Boundary } from "./ui/Boundary";
 import { applyTheme } from "./ui/theme";
 
-// The icon's address is relative, and a browser would resolve it again for each path that the app goes to.
-const icon = document.querySelector<HTMLLinkElement>("link[rel=icon]")!;
-icon.setAttribute("href", icon.href);
-
 applyTheme();
+makeInstallable();
 followSignIns();
 createRoot(document.getElementById("root")!).render(
   <StrictMode>

@@ -2,6 +2,7 @@ import { useQuery } from "@apollo/client/react";
 import { useState } from "react";
 import { useStore } from "zustand";
 import { FileUseDocument } from "../generated/graphql";
+import { PushSwitch } from "../installing/PushSwitch";
 import { useChoices } from "../shell/choices";
 import { desktopPermission } from "../shell/notifications";
 import { MODIFIER, SHORTCUTS } from "../shell/shortcuts";
@@ -58,6 +59,7 @@ export function General() {
             )}
           </li>
         )}
+        <PushSwitch />
         {files && (
           <li>
             <div className="two-lines">

@@ -2,6 +2,7 @@ import { useEffect, useMemo } from "react";
 import { useRoute } from "wouter";
 import { Chat } from "../chat/Chat";
 import { Sidebar } from "../history/Sidebar";
+import { usePush } from "../installing/push";
 import { Settings } from "../settings/Settings";
 import { ThreadContext, useLayout, useSession } from "../state/context";
 import { useFocusKeeper } from "../ui/focus";
@@ -32,6 +33,7 @@ export function Shell() {
   useEffect(() => session.inbox.follow(), [session, today]); // The list's headings move at midnight.
   useEffect(() => session.open(), [session]);
   useNotifications(id);
+  usePush();
   useLink();
   useFocusKeeper();
   usePanes();

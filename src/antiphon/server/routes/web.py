@@ -34,6 +34,7 @@ def page(request: Request) -> Response:
     images = f"{base_url}/images/ {base_url}/files/ {base_url}/shares/"
     policy = (
         "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; "
+        "manifest-src 'self'; worker-src 'self'; "
         f"connect-src {' '.join(_reachable(services_of(request).engine.settings))}; "
         f"img-src 'self' blob: {images}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     )
@@ -66,7 +67,31 @@ def asset(request: Request) -> Response:
     return FileResponse(built[request.path_params["name"]], headers=headers)
 
 
+def manifest(request: Request) -> Response:
+    return _fixed_file("manifest.webmanifest", "application/manifest+json")
+
+
+def service_worker(request: Request) -> Response:
+    """It lies at the app's root, because a worker may serve only the paths below its own."""
+    return _fixed_file("service-worker.js", "text/javascript")
+
+
+def _fixed_file(name: str, media_type: str) -> Response:
+    """Its name is the same in every build, so a browser must ask for it each time."""
+    path = static_files.WEB_APP / name
+    if not path.exists():
+        raise not_found("file")
+    headers = {
+        "Content-Security-Policy": "default-src 'none'; connect-src 'self'; img-src 'self'",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-cache",
+    }
+    return FileResponse(path, media_type=media_type, headers=headers)
+
+
 routes = [
+    Route("/manifest.webmanifest", manifest),
+    Route("/service-worker.js", service_worker),
     Route("/", page),
     Route("/c/{conversation}", page),
     Route("/auth/callback", page),
