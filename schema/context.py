@@ -12,6 +12,7 @@ from antiphon.engine.conversations.history import inbox_sequence
 from antiphon.engine.core.links import Links
 from antiphon.engine.core.refusal import Vanished
 from antiphon.engine.engine import Engine
+from antiphon.engine.storage.finding import find
 from antiphon.models.accounts import User
 from antiphon.models.base import Row
 
@@ -88,6 +89,8 @@ Info = strawberry.Info[Context, None]
 
 
 async def _rows_by_id(table: type[R], ids: list[UUID]) -> list[R | None]:
+    if len(ids) == 1:
+        return [await find(table, id=ids[0])]
     rows = {row.id: row for row in await table.filter(id__in=list(set(ids)))}
     return [rows.get(row_id) for row_id in ids]
 

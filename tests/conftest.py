@@ -3,10 +3,12 @@ import logging
 import os
 import shutil
 from contextlib import ExitStack
+from functools import lru_cache
 
 import pytest
 
 from antiphon.engine.storage.opening import open_database
+from antiphon.server.graphql import documents
 from antiphon.settings.server import Settings
 from tests.support import replicas
 from tests.support.postgres import Cluster, in_own_thread
@@ -20,6 +22,7 @@ pytest.register_assert_rewrite("tests.production.formats")
 def pytest_addoption(parser):
     # Tortoise caches SQL for the whole process, so each database takes a run of its own.
     parser.addoption("--database", choices=["sqlite", "postgres"], default="sqlite")
+    parser.addoption("--thorough", action="store_true", help="Run the random tests at their full size.")
     parser.addoption("--real-servers", action="store_true", help="Also test against llama.cpp and Ollama.")
 
 
@@ -59,6 +62,31 @@ def pytest_collection_finish():
     """Collecting garbage among all that is imported would take a tenth of the suite's time."""
     gc.freeze()
     gc.set_threshold(10_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def documents_are_checked_once():
+    """A server keeps what it has parsed and validated, but each test has a new one. This shares that work."""
+    parse, validate = lru_cache(maxsize=2_000)(documents.parse), documents.validate
+    valid = {}
+
+    def validate_once(schema, ast, **options):
+        if (id(schema), id(ast)) in valid:
+            return []
+        errors = validate(schema, ast, **options)
+        if not errors:
+            valid[id(schema), id(ast)] = schema, ast  # Held, so that no other object takes their ids.
+        return errors
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(documents, "parse", parse)
+        patch.setattr(documents, "validate", validate_once)
+        yield
+
+
+@pytest.fixture(scope="session")
+def is_thorough(request):
+    return request.config.option.thorough
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ from tests.support.programs import need
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
+MODULES = HERE / "node_modules"
 
 
 def run_to_success(*command, cwd):
@@ -21,7 +22,8 @@ def run_to_success(*command, cwd):
 def install(folder):
     lock_file, installed = folder / "package-lock.json", folder / "node_modules/.installed"
     if not installed.exists() or installed.read_bytes() != lock_file.read_bytes():
-        run_to_success(need("npm"), "ci", "--ignore-scripts", "--no-audit", "--no-fund", cwd=folder)
+        options = ["--install-links=false", "--ignore-scripts", "--no-audit", "--no-fund"]
+        run_to_success(need("npm"), "ci", *options, cwd=folder)
         shutil.copy(lock_file, installed)
 
 

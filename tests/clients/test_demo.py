@@ -5,9 +5,10 @@ import pytest
 from antiphon.agent.demo import texts
 from antiphon.agent.demo.scenes import SCENES
 from tests.clients.demos import Demo
+from tests.production.forked import antiphon
 from tests.support import documents
 from tests.support.programs import need
-from tests.support.servers import ServerProcess, antiphon
+from tests.support.servers import ServerProcess
 
 HISTORY = """{
     conversations(first: 500) { nodes { title isUnread historyGroup { kind } project { name } } }
@@ -116,6 +117,7 @@ def test_a_number_sets_the_length(visitor):
 
 
 @pytest.mark.long
+@pytest.mark.once
 def test_history_is_seeded_once_and_a_stream_survives_a_crash(place, stack):
     demo = stack.enter_context(Demo(place))
     visitor = demo.visitor()

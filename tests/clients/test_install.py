@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.clients.demos import Demo
+from tests.clients.demos import InstalledDemo
 from tests.support.client import Client
 from tests.support.documents import ROOT
 from tests.support.postgres import free_port
@@ -104,7 +104,7 @@ def test_an_installed_server_streams_a_reply(source, repository, tmp_path, stack
     assert [path for path in shipped if not (packages / "antiphon" / path).is_file()] == []
 
     monkeypatch.setattr(sys, "executable", str(python))
-    demo = stack.enter_context(Demo({"data_dir": tmp_path / "data", "database": None}))
+    demo = stack.enter_context(InstalledDemo({"data_dir": tmp_path / "data", "database": None}))
     visitor = demo.visitor()
     chat = visitor.start("slow 10000")
     chat.until(lambda: len(chat.of_type("TextAppended")) >= 2)

@@ -8,8 +8,6 @@ import pytest
 
 from tests.support import documents
 
-REQUESTS = 1_000
-
 
 def abandon(client, chance, mutation, **fields):
     """Send a mutation over a WebSocket, whose closing cancels it, and reset that at a random moment."""
@@ -25,7 +23,9 @@ def abandon(client, chance, mutation, **fields):
 
 
 @pytest.mark.long
-def test_a_thousand_requests_and_turns_cancelled_at_random_moments_leave_the_server_answering(ada, model):
+def test_requests_and_turns_cancelled_at_random_moments_leave_the_server_answering(ada, model, is_thorough):
+    requests = 1_000 if is_thorough else 200
+
     def reply_slowly(call):
         for _ in range(5):
             call.say("word ")
@@ -37,7 +37,7 @@ def test_a_thousand_requests_and_turns_cancelled_at_random_moments_leave_the_ser
 
     def torment(number):
         chance, chat = random.Random(number), chats[number]
-        keys = [f"{number}-{index}" for index in range(REQUESTS // len(chats) // 2 + 1)]
+        keys = [f"{number}-{index}" for index in range(requests // len(chats) // 2 + 1)]
         for key in keys:
             message = {"conversationId": chat.id, "text": key, "clientKey": key}
             abandon(ada, chance, "sendMessage", **message)

@@ -293,7 +293,7 @@ class Conversation(RuleBasedStateMachine):
 
 
 @pytest.mark.long
-def test_no_order_of_commands_loses_doubles_or_misplaces_a_message(ada, model):
+def test_no_order_of_commands_loses_doubles_or_misplaces_a_message(ada, model, is_thorough):
     """The seed comes from the engine's source: a run can be repeated, and each change tries new cases."""
     inbox = ada.inbox()
     chosen = os.environ.get("STATE_MACHINE_SEED") or zlib.crc32(
@@ -301,7 +301,7 @@ def test_no_order_of_commands_loses_doubles_or_misplaces_a_message(ada, model):
     )
     print(f"STATE_MACHINE_SEED={chosen}")
     options = settings(
-        max_examples=int(os.environ.get("STATE_MACHINE_EXAMPLES", 7)),
+        max_examples=int(os.environ.get("STATE_MACHINE_EXAMPLES", 20 if is_thorough else 4)),
         stateful_step_count=40,
         deadline=None,
         database=None,

@@ -117,6 +117,7 @@ def test_a_wrong_key_stops_the_script_with_the_cause(scripts):
 
 
 @pytest.mark.long
+@pytest.mark.once
 def test_a_script_that_logs_across_a_kill_of_the_server_loses_no_point(settings, stack, tmp_path):
     server = stack.enter_context(Node(**settings, port=free_port()))
     lab = Lab(server.client())

@@ -87,6 +87,7 @@ EVENTS = [
 ]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("seed", range(2))
 def test_whatever_happens_in_a_conversation_each_request_starts_as_the_last(ada, model, seed):
     chance = random.Random(seed)

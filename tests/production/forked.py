@@ -67,18 +67,19 @@ def antiphon(*arguments, cwd=None, **settings):
 class Node(Server):
     """`antiphon serve`. Each start takes a new port, and `url` is None while it is down."""
 
-    def __init__(self, prepare=None, **settings):
+    def __init__(self, prepare=None, flags=(), **settings):
         super().__init__(settings)
+        self._flags = flags
         self._prepare = prepare
         self._past_output = ""
-        self.process = self.url = None
+        self.process = self.url = self._last_url = None
 
     @property
     def output(self):
         return self._past_output + "".join(self.process.printed() if self.process else ())
 
     def launch(self):
-        self.process = self.process or Process(["serve"], self.settings, self._prepare)
+        self.process = self.process or Process(["serve", *self._flags], self.settings, self._prepare)
 
     def start(self):
         self.launch()
@@ -89,8 +90,12 @@ class Node(Server):
         if not serving:
             self.kill()
             raise AssertionError(f"The server did not start:\n{self.output}")
-        self.url = serving[1]
+        self.url = self._last_url = serving[1]
         return self
+
+    def restart(self, **settings):
+        self.url = self._last_url
+        return super().restart(**settings)
 
     def stop(self, how=signal.SIGTERM):
         """Returns the exit status."""

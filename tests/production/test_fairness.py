@@ -8,8 +8,9 @@ import pytest
 
 from antiphon.engine.core.line import Lane, Line
 from antiphon.engine.storage.search_terms import index_terms, index_terms_in_slices, plain, words
+from tests.production.forked import antiphon
 from tests.production.scraping import METRICS_TOKEN
-from tests.support.servers import ServerProcess, antiphon
+from tests.support.servers import ServerProcess
 from tests.support.waiting import eventually
 from tests.trackers.lab import upload
 

@@ -7,8 +7,9 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from antiphon.settings.loading import SetupError, load_settings
+from tests.production.forked import antiphon
 from tests.support.documents import ROOT
-from tests.support.servers import ServerProcess, antiphon
+from tests.support.servers import ServerProcess
 from tests.support.storage import sql
 
 VIEWER = "{ viewer { name } }"

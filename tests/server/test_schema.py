@@ -1,7 +1,7 @@
 from graphql import is_introspection_type, is_specified_scalar_type
 
+from tests.production.forked import antiphon
 from tests.support import documents
-from tests.support.servers import antiphon
 
 
 def test_the_committed_schema_is_the_one_that_the_code_exports():

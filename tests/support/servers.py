@@ -73,8 +73,8 @@ class Server:
 
     def restart(self, **settings):
         """On the same port, so that clients and their tokens go on."""
-        self.stop()
         self.settings |= {"port": int(self.url.rpartition(":")[2]), **settings}
+        self.stop()
         return self.start()
 
 

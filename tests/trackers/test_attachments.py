@@ -45,7 +45,7 @@ def test_add_to_draft_starts_a_conversation_and_adds_each_thing_once(ada, model,
     assert node(ada, conversation["id"], DRAFT)["draft"]["attachments"] == [
         {"label": "baseline", "runId": run, "run": {"name": "baseline"}},
         {"label": "Loss", **panel},
-        {"label": "answer", "trace": {"name": "answer"}},
+        {"label": "answer · t1", "trace": {"name": "answer"}},
         {"label": "v2", "evaluation": {"name": "v2"}},
         {"label": "b", "key": "b", "results": results},
         {"label": "plot.png"},
@@ -94,7 +94,10 @@ def test_an_attachment_whose_source_has_gone_keeps_its_label(ada, model, one_of_
 
     run, panel, trace, evaluation = node(ada, conversation["id"], DRAFT)["draft"]["attachments"]
     assert (run["label"], run["run"], panel["label"], panel["runs"]) == ("baseline", None, "Loss", [])
-    assert (trace, evaluation) == ({"label": "answer", "trace": None}, {"label": "v2", "evaluation": None})
+    assert (trace, evaluation) == (
+        {"label": "answer · t1", "trace": None},
+        {"label": "v2", "evaluation": None},
+    )
 
     kept = [{"attachmentId": attachment["id"]} for attachment in conversation["draft"]["attachments"]]
     ada.do("sendMessage", conversationId=conversation["id"], text="?", attachments=kept)

@@ -2,6 +2,7 @@ import inspect
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -111,6 +112,7 @@ def validated(arguments_type: type[B], arguments: dict[str, Any]) -> B:
         raise Refusal(Code.INVALID, f"Bad arguments. {'; '.join(faults)}") from error
 
 
+@lru_cache(maxsize=256)
 def parameters_of(arguments_type: type[BaseModel]) -> dict[str, Any]:
     """Its JSON Schema, without the titles, which would only repeat the names at a cost in tokens."""
     parameters = arguments_type.model_json_schema()
