@@ -53,6 +53,25 @@ def call_tools(model, *calls):
     return model.next_call()
 
 
+def test_a_tool_reads_the_clients_metadata_and_the_model_does_not(host, model):
+    @tool
+    def where_from(context: ToolContext) -> dict:
+        """Say where the message came from."""
+        return {"conversation": context.conversation_metadata, "message": context.message_metadata}
+
+    ada = host(tools=[where_from]).client()
+    conversation = ada.do("createConversation", metadata={"ticket": "T-4711"})["conversation"]
+    ada.do("sendMessage", conversationId=conversation["id"], text="Go", metadata={"source": "side-panel"})
+    call = model.next_call()
+    assert not any(secret in json.dumps(call.body) for secret in ("T-4711", "side-panel"))
+    call.use_tool("where_from", {})
+    call.finish()
+    assert json.loads(model.next_call().tool_results[0]) == {
+        "conversation": {"ticket": "T-4711"},
+        "message": {"source": "side-panel"},
+    }
+
+
 def test_annotations_and_the_docstring_are_the_schema_and_the_tool_knows_its_caller(host, model):
     server = host(tools=[file_ticket])
     ticket = {"title": "Café", "due": "2027-01-31"}

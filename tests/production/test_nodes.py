@@ -31,6 +31,21 @@ def test_a_turn_is_sent_on_one_node_watched_on_a_second_and_stopped_on_a_third(s
     assert list(inbox.check().state["conversations"]) == [chat.id]
 
 
+def test_a_budget_that_is_set_on_one_node_and_spent_on_a_second_refuses_on_both(spawn, model):
+    first, second = spawn(), spawn()
+    admin = first.client(token=first.command("token", "create", "root", "--admin").stdout.strip())
+    admin.do("setBudget", scope="SERVER", period="MONTH", maxTokens=100)
+    chat = second.client().start("Go")
+    call = model.next_call()
+    call.say("Done")
+    call.finish(input_tokens=100, output_tokens=1)
+    chat.until_status("IDLE")
+    eventually(lambda: admin.query("{ viewer { budgets { isSpent } } }")["viewer"]["budgets"][0]["isSpent"])
+
+    for node in (first, second):
+        assert node.client("bob").refusal("sendMessage", text="Me too") == "BUDGET_SPENT"
+
+
 def test_a_stop_on_another_node_ends_the_running_command(spawn, model):
     need("bwrap")
     first = spawn()

@@ -53,6 +53,7 @@ def as_html(report: Report, figures: Sequence[Figure]) -> str:
             token.attrs = {"title": "This file is not in the report."}
     title = escape(report.title)
     return f"""<!doctype html>
+<html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="{POLICY}">
