@@ -13,7 +13,7 @@ NOT_INSTALLED = (
 IN_A_CONTAINER = (
     "In a container, bubblewrap must be allowed to make namespaces and to mount /proc. With Docker, give "
     "--security-opt for each of seccomp=unconfined, apparmor=unconfined and systempaths=unconfined. With "
-    "Podman, give --security-opt unmask=ALL. Run the server as a user other than root."
+    "Podman, give it for seccomp=unconfined and unmask=ALL. Run the server as a user other than root."
 )
 _CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv")
 
