@@ -106,6 +106,6 @@ def holding(url, sql, *, mid_statement=False):
 
 
 def in_own_thread(coroutine):
-    """Playwright's synchronous API keeps an event loop running in the test's thread."""
+    """So that it can be called whether or not this thread runs an event loop."""
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, coroutine).result()
