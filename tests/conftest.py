@@ -22,7 +22,7 @@ pytest.register_assert_rewrite("tests.production.formats")
 def pytest_addoption(parser):
     # Tortoise caches SQL for the whole process, so each database takes a run of its own.
     parser.addoption("--database", choices=["sqlite", "postgres"], default="sqlite")
-    parser.addoption("--thorough", action="store_true", help="Run the random tests at their full size.")
+    parser.addoption("--thorough", action="store_true", help="Also run what is too slow for every change.")
     parser.addoption("--real-servers", action="store_true", help="Also test against llama.cpp and Ollama.")
 
 
@@ -39,6 +39,9 @@ def pytest_collection_modifyitems(config, items):
     def belongs(item):
         marks = {mark.name for mark in item.iter_markers()}
         if "real_servers" in marks and not config.option.real_servers:
+            return False
+        is_slow = "thorough" in marks or (is_postgres and "thorough_on_postgres" in marks)
+        if is_slow and not config.option.thorough:
             return False
         if is_postgres:
             return "postgres" in marks or ("place" in item.fixturenames and not marks & {"once", "sqlite"})

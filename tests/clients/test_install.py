@@ -88,7 +88,7 @@ def away_from_the_checkout(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
 
 
-@pytest.mark.parametrize("source", [from_wheel, from_git])
+@pytest.mark.parametrize("source", [from_wheel, pytest.param(from_git, marks=pytest.mark.thorough)])
 @pytest.mark.long
 def test_an_installed_server_streams_a_reply(source, repository, tmp_path, stack, monkeypatch):
     home = installed(source, repository)

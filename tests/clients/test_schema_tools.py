@@ -11,7 +11,7 @@ from tests.clients.node import MODULES
 from tests.support.documents import ROOT
 
 EXAMPLES = sorted((ROOT / "examples/operations").glob("*.graphql"))
-SCALARS = {"DateTime": "string", "JSON": "unknown"}
+SCALARS = {"DateTime": "string", "CalendarDay": "string", "JSON": "unknown"}
 RELAY_PAGING = """
 fragment PagedHistory on Query @refetchable(queryName: "MoreHistoryQuery")
 @argumentDefinitions(count: { type: "Int", defaultValue: 20 }, cursor: { type: "String" }) {

@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.thorough_on_postgres
+
 
 @pytest.fixture
 def chat(ada, model):

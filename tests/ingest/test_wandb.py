@@ -11,6 +11,8 @@ from tests.support.postgres import free_port
 from tests.support.waiting import eventually
 from tests.trackers.lab import Lab
 
+pytestmark = pytest.mark.thorough_on_postgres
+
 RUN = "key name state config tags notes group jobType leftOut summary { metric value } log { text isError }"
 
 
@@ -117,7 +119,6 @@ def test_a_wrong_key_stops_the_script_with_the_cause(scripts):
 
 
 @pytest.mark.long
-@pytest.mark.once
 def test_a_script_that_logs_across_a_kill_of_the_server_loses_no_point(settings, stack, tmp_path):
     server = stack.enter_context(Node(**settings, port=free_port()))
     lab = Lab(server.client())

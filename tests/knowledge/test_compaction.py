@@ -5,7 +5,10 @@ import pytest
 from tests.support.model_requests import assert_well_formed
 
 WINDOW = 4_096
-pytestmark = pytest.mark.settings(default_model={"context_window": WINDOW})
+pytestmark = [
+    pytest.mark.settings(default_model={"context_window": WINDOW}),
+    pytest.mark.thorough_on_postgres,
+]
 
 
 def tokens(call):
@@ -36,10 +39,11 @@ def talk(client, chat, texts):
 
 @pytest.mark.once
 @pytest.mark.long
-def test_a_thread_of_200_turns_goes_on_within_its_window_and_its_transcript_stays_whole(
-    ada, model, echo, summaries
+def test_a_long_thread_goes_on_within_its_window_and_its_transcript_stays_whole(
+    ada, model, echo, summaries, is_thorough
 ):
-    texts = [f"Message {number}. {'More words. ' * 8}" for number in range(200)]
+    turns, words = (200, 8) if is_thorough else (50, 50)
+    texts = [f"Message {number}. {'More words. ' * words}" for number in range(turns)]
 
     chat = talk(ada, ada.start(), texts)
 

@@ -5,6 +5,8 @@ from itertools import pairwise
 
 import pytest
 
+pytestmark = pytest.mark.thorough_on_postgres
+
 
 def turn_requests(model):
     return [call for call in model.calls if call.tool_names]
@@ -87,7 +89,6 @@ EVENTS = [
 ]
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("seed", range(2))
 def test_whatever_happens_in_a_conversation_each_request_starts_as_the_last(ada, model, seed):
     chance = random.Random(seed)

@@ -2,6 +2,8 @@ import pytest
 
 from tests.trackers.lab import Lab, node, upload
 
+pytestmark = pytest.mark.thorough_on_postgres
+
 DRAFT = """... on Conversation { draft { attachments {
     label
     ... on RunAttachment { runId run { name } }

@@ -70,7 +70,7 @@ const types = await codegen({
     nonOptionalTypename: true,
     skipTypeNameForRoot: true,
     namingConvention: "keep",
-    scalars: { DateTime: "string", JSON: "unknown", ID: "string" },
+    scalars: { DateTime: "string", CalendarDay: "string", JSON: "unknown", ID: "string" },
   },
 });
 

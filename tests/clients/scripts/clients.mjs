@@ -75,7 +75,9 @@ function legacy(url, headers) {
   return overStreams((query, variables) =>
     observed((observer) => {
       const address = url.replace("http", "ws");
-      const client = new SubscriptionClient(address, { connectionParams: headers }, BrowserLikeSocket);
+      // By default it gives a connection one second to open.
+      const options = { connectionParams: headers, minTimeout: 60_000, timeout: 60_000 };
+      const client = new SubscriptionClient(address, options, BrowserLikeSocket);
       client.onDisconnected(() => observer.error(new Error("closed")));
       client.request({ query, variables }).subscribe(observer);
       return { unsubscribe: () => client.close() };
