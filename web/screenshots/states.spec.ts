@@ -116,7 +116,7 @@ for (const [screen, options] of Object.entries(SCREENS)) {
       const file = test.info().outputPath("report.html");
       await download.saveAs(file);
       await page.goto(pathToFileURL(file).href);
-      await save(page, "downloaded-report");
+      await page.screenshot({ path: `test-results/states/${screen}-downloaded-report.png` });
     });
 
     test("a project that scripts log to", async ({ app, page, project }) => {

@@ -89,7 +89,8 @@ test.describe("on a phone, in the dark", () => {
       expect(await part.evaluate((element) => element.scrollWidth)).toBeLessThanOrEqual(360);
     await expect(page.locator("body")).toHaveCSS("background-color", "rgb(23, 24, 28)");
     await app.expectAccessible();
-    await app.send("A line");
+    await app.message.fill("A line");
+    await app.message.press("Enter");
     await expect(app.message).toHaveValue("A line\n");
     await app.message.clear();
 

@@ -55,8 +55,8 @@ test("single sign-on returns to the link that was opened, and outlasts its token
   await provider.withdrawRefreshToken();
   await page.evaluate(() => localStorage.setItem("antiphon.token", "expired"));
   await page.reload({ waitUntil: "commit" });
+  await expect.poll(() => provider.grants.at(-1)).toBe("authorization_code");
   await expect(app.history).toContainText("dana");
-  expect(provider.grants.at(-1)).toBe("authorization_code");
 
   await page.keyboard.press("Control+,");
   await app.button("Sign out").click();

@@ -114,7 +114,8 @@ test("evaluations are compared, filtered to what got worse, and asked about as o
   await app.openWorkspace(project.id, "Evaluations");
   await page.getByLabel("Compare old").check();
   await page.getByLabel("Compare new").check();
-  await app.button("Compare").click();
+  await app.button("Compare").press("Enter");
+  await expect(app.button("All evaluations")).toBeFocused();
   await page.getByRole("combobox", { name: "Show" }).selectOption("Those that got worse");
   await expect(app.workspace.getByRole("status")).toHaveText("1 of 210 examples");
   const results = page.getByRole("group", { name: "Results of clip-209" });

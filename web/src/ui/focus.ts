@@ -2,7 +2,7 @@ import { useEffect } from "react";
 
 const FOCUSABLE = ":is(a[href], button, input, select, textarea):not(:disabled, [hidden], [tabindex='-1'])";
 
-/** A focused control in a list's row, and what lay around it. */
+/** A focused control in a list's row or a tab's panel, and what lay around it. */
 interface Place {
   control: Element;
   /** The row's `data-key`, by which it is found again if it has only moved. */
@@ -50,7 +50,7 @@ export function useFocusKeeper() {
 const controlsIn = (element: Element) => [...element.querySelectorAll<HTMLElement>(FOCUSABLE)];
 
 function placeOf(control: Element): Place | null {
-  const row = control.closest("li");
+  const row = control.closest<HTMLElement>("li, [role=tabpanel]");
   if (!row) return null;
   const around = [row, row.nextElementSibling, row.previousElementSibling];
   for (let holder = row.parentElement; holder; holder = holder.parentElement) around.push(holder);

@@ -70,7 +70,10 @@ export class App {
 
   async send(text: string) {
     await this.message.fill(text);
-    await this.message.press("Enter");
+    // On a phone, Enter breaks the line.
+    if (this.page.viewportSize()!.width < 400)
+      await this.button(/^(Send|Add to queue)$/, this.composer).click();
+    else await this.message.press("Enter");
   }
 
   /** Sends, and waits for the end of the reply. */

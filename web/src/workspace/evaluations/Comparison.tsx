@@ -57,7 +57,7 @@ export function Comparison({ ids, onReorder, onClose }: Props) {
 
   return (
     <div className="comparison">
-      <button className="button quiet" onClick={onClose} autoFocus>
+      <button className="button quiet" onClick={onClose}>
         <ArrowLeft /> All evaluations
       </button>
       <Problem error={error} />
