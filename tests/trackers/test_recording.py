@@ -145,6 +145,23 @@ def test_an_evaluations_mean_follows_its_examples(ada, lab):
     }
 
 
+def test_large_overlapping_batches_of_examples_that_come_at_once_count_each_example_once(ada, lab):
+    def log(start):
+        keys = range(start, start + 300)
+        examples = [
+            {"key": str(key), "inputs": 1, "prediction": 1, "scores": {"number": key}} for key in keys
+        ]
+        return ada.do("logEvaluation", projectId=lab.id, name="v1", examples=examples)["evaluation"]["id"]
+
+    with ThreadPoolExecutor(3) as pool:
+        [evaluation] = set(pool.map(log, [0, 50, 400]))
+
+    logged = [*range(350), *range(400, 700)]
+    assert node(ada, evaluation, "... on Evaluation { scores { mean } }")["scores"] == [
+        {"mean": pytest.approx(sum(logged) / len(logged))}
+    ]
+
+
 def test_only_members_see_or_change_what_a_project_holds(ada, bob, lab):
     ids = {"Run": lab.run("a"), "Trace": lab.trace(), "Evaluation": lab.evaluation("v1", a="A")}
     for kind, public in ids.items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping
 from enum import Enum
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from antiphon.engine.storage.database import Database
 from antiphon.trackers.spool import Spool
@@ -114,11 +114,12 @@ async def save_client_objects(database: Database, project_id: UUID, contents: Ma
 class Statements:
     def __init__(self, spool: Spool) -> None:
         self._spool = spool
+        self._name = uuid4()  # A spool may also hold the statements of a plan that was given up.
 
     def add(self, statement: Statement, *values: object) -> None:
-        self._spool.put(statement.name, list(values))
+        self._spool.put(f"{self._name} {statement.name}", list(values))
 
     async def apply(self, database: Database) -> None:
         for statement in Statement:
-            for rows in self._spool.batches(statement.name):
+            for rows in self._spool.batches(f"{self._name} {statement.name}"):
                 await database.execute_many(statement.value, rows)

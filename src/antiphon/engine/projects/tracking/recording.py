@@ -45,12 +45,23 @@ class Recording(Service):
         await self._sources.require_built_in(await access.editable_project(user, project_id))
         with closing(Spool()) as spool:
             await _fill(spool, records)
+            versions, plan = await self._plan_ahead(project_id, spool)
             async with self._writing(project_id):
                 if run is not None and not await TrackedRun.exists(
                     project_id=project_id, name=stored_key(run)
                 ):
                     raise not_found("run", "runId")
-                await self._apply(await self._plan(project_id, spool))
+                if plan is None or versions != await plan.versions():
+                    plan = await self._plan(project_id, spool)
+                await self._apply(plan)
+
+    async def _plan_ahead(self, project_id: UUID, spool: Spool) -> tuple[Versions, Plan | None]:
+        """Many examples take seconds to plan, which other writers should not wait for."""
+        tally = spool.tally()
+        if tally.examples <= _ROWS_A_TRANSACTION or tally.traces or spool.runs:
+            return set(), None
+        versions = await Plan(self.store.database, project_id, spool).versions()
+        return versions, await self._plan(project_id, spool)
 
     async def import_spool(self, project: Project, spool: Spool, on_points: Callable[[int], None]) -> Plan:
         """All of it or none. The slow part is done before the transaction, which only writes rows."""
