@@ -1,6 +1,8 @@
 """The manual's examples, run against the demo."""
 
+import json
 import re
+import subprocess
 from contextlib import ExitStack
 from uuid import uuid4
 
@@ -9,6 +11,7 @@ from graphql import OperationType, parse, print_ast, separate_operations, valida
 
 from tests.clients.demos import Demo
 from tests.support.documents import ROOT, schema
+from tests.support.programs import need
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"(<!-- not run: .*? -->\n)?```graphql\n(.*?)```", re.DOTALL)
@@ -73,3 +76,21 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", read(target), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_manuals_reducer_follows_a_reply_whose_events_come_twice(ada, model):
+    [reducer] = re.findall(r"```js\n(.*?)```", read(ROOT / "docs/streaming.md"), re.DOTALL)
+    chat = ada.start()
+    chat.send("Go")
+    call = model.next_call()
+    for piece, shown in (("🙂 One", "🙂 One"), (" two", "🙂 One two"), (" three", "🙂 One two three")):
+        call.say(piece)
+        chat.until_said(shown)
+    events = json.dumps([event for event in chat.events for _ in range(2)])
+    program = f"{reducer}console.log(JSON.stringify({events}.reduce(reduce, {{ items: [] }})))"
+
+    printed = subprocess.check_output([need("node"), "--input-type=module"], input=program.encode())
+
+    state = json.loads(printed)
+    assert [item["text"] for item in state["items"]] == ["Go", "🙂 One two three"]
+    assert state["conversation"]["status"] == "RUNNING"
