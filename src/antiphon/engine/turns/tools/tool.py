@@ -2,7 +2,7 @@ import inspect
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from typing import Any, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -100,7 +100,7 @@ def tool(run: Callable[[A, Call], Awaitable[Outcome]], *, needs_project: bool = 
         return await run(validated(arguments_type, arguments), call)
 
     description = " ".join((inspect.getdoc(run) or "").split())
-    spec = ToolSpec(run.__name__, description, parameters_of(arguments_type))
+    spec = ToolSpec(run.__name__, description, _parameters_once(arguments_type))
     return Tool(spec, checked, needs_project=needs_project)
 
 
@@ -112,13 +112,15 @@ def validated(arguments_type: type[B], arguments: dict[str, Any]) -> B:
         raise Refusal(Code.INVALID, f"Bad arguments. {'; '.join(faults)}") from error
 
 
-@lru_cache(maxsize=256)
 def parameters_of(arguments_type: type[BaseModel]) -> dict[str, Any]:
     """Its JSON Schema, without the titles, which would only repeat the names at a cost in tokens."""
     parameters = arguments_type.model_json_schema()
     for schema in (parameters, *parameters["properties"].values()):
         schema.pop("title", None)
     return parameters
+
+
+_parameters_once = cache(parameters_of)
 
 
 def parse_arguments(text: str) -> dict[str, Any]:
