@@ -31,9 +31,9 @@ def summaries(model):
 def talk(client, chat, texts):
     for text in texts:
         client.do("sendMessage", "", conversationId=chat.id, text=text)
-    chat.until(
-        lambda: len(chat.asked) >= len(texts) and chat.asked[-1] == texts[-1] and chat["status"] != "RUNNING"
-    )
+    chat.until(lambda: len(chat.asked) >= len(texts) and chat.asked[-1] == texts[-1])
+    chat.check()  # The message's event comes before the one that says that its turn is running.
+    chat.until(lambda: chat["status"] != "RUNNING")
     return chat.check()
 
 
