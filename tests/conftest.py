@@ -18,6 +18,17 @@ from tests.support.servers import ServerThread
 collect_ignore = ["support"]  # It is in `python_files` only to have its asserts rewritten.
 pytest.register_assert_rewrite("tests.production.formats")
 
+# These files reach the SQL and the locks that differ between the databases. The others run on PostgreSQL
+# with --thorough, or when they are named.
+REPEATED_ON_POSTGRES = {
+    f"test_{name}"
+    for names in (
+        "automations backup client_keys crashes deleting filters forks formats inbox leaving list",
+        "object_events queue races recording search spending versions webhooks",
+    )
+    for name in names.split()
+}
+
 
 def pytest_addoption(parser):
     # Tortoise caches SQL for the whole process, so each database takes a run of its own.
@@ -40,11 +51,14 @@ def pytest_collection_modifyitems(config, items):
         marks = {mark.name for mark in item.iter_markers()}
         if "real_servers" in marks and not config.option.real_servers:
             return False
-        is_slow = "thorough" in marks or (is_postgres and "thorough_on_postgres" in marks)
-        if is_slow and not config.option.thorough:
+        if "thorough" in marks and not config.option.thorough:
             return False
         if is_postgres:
-            return "postgres" in marks or ("place" in item.fixturenames and not marks & {"once", "sqlite"})
+            is_repeated = "place" in item.fixturenames and not marks & {"once", "sqlite"}
+            is_wanted = (
+                config.option.thorough or item.path.stem in REPEATED_ON_POSTGRES or config.option.file_or_dir
+            )
+            return "postgres" in marks or (is_repeated and is_wanted)
         return "postgres" not in marks
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])

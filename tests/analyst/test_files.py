@@ -13,8 +13,6 @@ from tests.support.waiting import eventually
 from tests.trackers.lab import Agent, node, png, upload_file
 from tests.trackers.test_images import load, until_gone
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 SHOWN = "... on FileItem { name mediaType size url }"
 
 

@@ -5,8 +5,6 @@ import pytest
 from antiphon.models.transcript import Item
 from tests.trackers.lab import Lab
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 
 def instructions(call):
     return call.body["messages"][0]["content"]

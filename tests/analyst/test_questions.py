@@ -13,8 +13,6 @@ from tests.analyst.test_files import attached, workspace
 from tests.support.programs import need
 from tests.trackers.lab import Agent, node
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 CHART = (
     "... on Chart { chartKind categories isLogX vegaLite series { label steps values spreads pointLabels } }"
 )

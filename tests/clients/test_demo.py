@@ -117,7 +117,6 @@ def test_a_number_sets_the_length(visitor):
 
 
 @pytest.mark.long
-@pytest.mark.thorough_on_postgres
 def test_history_is_seeded_once_and_a_stream_survives_a_crash(place, stack):
     demo = stack.enter_context(Demo(place))
     visitor = demo.visitor()

@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 LIST = "query ($metadata: JSON) { conversations(metadata: $metadata) { nodes { id } } }"
 
 

@@ -1,7 +1,5 @@
 import pytest
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 
 @pytest.fixture
 def chat(ada, model):

@@ -3,8 +3,6 @@ import pytest
 from tests.support.model_requests import assert_well_formed
 from tests.support.postgres import free_port
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 
 def test_stopping_closes_the_models_connection_and_keeps_the_text(ada, model):
     chat = ada.start("A")

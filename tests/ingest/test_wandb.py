@@ -11,8 +11,6 @@ from tests.support.postgres import free_port
 from tests.support.waiting import eventually
 from tests.trackers.lab import Lab
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 RUN = "key name state config tags notes group jobType leftOut summary { metric value } log { text isError }"
 
 

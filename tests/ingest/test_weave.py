@@ -4,8 +4,6 @@ import pytest
 
 from tests.trackers.lab import Lab, node
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 EVALUATIONS = """name scores { name mean }
     examples { nodes { key inputs expected prediction traceId scores { name value } } }"""
 

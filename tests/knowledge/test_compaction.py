@@ -5,10 +5,7 @@ import pytest
 from tests.support.model_requests import assert_well_formed
 
 WINDOW = 4_096
-pytestmark = [
-    pytest.mark.settings(default_model={"context_window": WINDOW}),
-    pytest.mark.thorough_on_postgres,
-]
+pytestmark = pytest.mark.settings(default_model={"context_window": WINDOW})
 
 
 def tokens(call):

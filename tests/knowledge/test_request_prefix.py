@@ -5,8 +5,6 @@ from itertools import pairwise
 
 import pytest
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 
 def turn_requests(model):
     return [call for call in model.calls if call.tool_names]

@@ -5,8 +5,6 @@ import pytest
 from tests.support.programs import need
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 FILES = """query ($id: ID!, $directory: String! = "") {
     conversation(id: $id) { files(directory: $directory) { name path isDirectory size url } }
 }"""

@@ -154,7 +154,6 @@ class Walk:
 
 
 @pytest.mark.long
-@pytest.mark.thorough_on_postgres
 def test_what_is_adas_looks_to_others_exactly_like_what_does_not_exist(server, model):
     filled = fill(server, model)
     ada = server.client(token=filled["tokens"]["ada"])

@@ -2,8 +2,6 @@ import pytest
 
 from tests.trackers.lab import Lab, node, upload
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 DRAFT = """... on Conversation { draft { attachments {
     label
     ... on RunAttachment { runId run { name } }

@@ -10,8 +10,6 @@ from PIL import Image
 from tests.support.client import NO_TLS, WAIT_SECONDS
 from tests.trackers.lab import node, png, upload
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 
 def load(url):
     """As an `<img>` tag does, with no header."""

@@ -10,8 +10,6 @@ from tensorboardX.proto import summary_pb2, tensor_pb2, types_pb2
 from tests.production.forked import antiphon
 from tests.trackers.lab import Lab
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 
 @pytest.fixture(params=["here", "over HTTP"])
 def bring(request, server, lab, tmp_path):

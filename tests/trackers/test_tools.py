@@ -3,8 +3,6 @@ import vl_convert
 
 from tests.trackers.lab import Agent, Lab, node
 
-pytestmark = pytest.mark.thorough_on_postgres
-
 CHART = """... on Chart {
     title chartKind categories vegaLite series { label runId evaluationId steps values pointCount }
 }"""
