@@ -30,7 +30,8 @@ def test_requests_and_turns_cancelled_at_random_moments_leave_the_server_answeri
         for _ in range(5):
             call.say("word ")
             time.sleep(0.003)
-        call.finish()
+        if not call.last_user_text.endswith("-0"):
+            call.finish()
 
     model.on_turn = reply_slowly
     chats = [ada.start() for _ in range(8)]
@@ -45,6 +46,9 @@ def test_requests_and_turns_cancelled_at_random_moments_leave_the_server_answeri
                 "latestTurn"
             ]
             abandon(ada, chance, "stopTurn", turnId=turn["id"])
+            if key == keys[0]:
+                # On a busy machine no abandoned stop may get through, so each first reply waits for this one.
+                ada.attempt("stopTurn", turnId=turn["id"])
         return keys
 
     for chat in chats:
@@ -55,5 +59,5 @@ def test_requests_and_turns_cancelled_at_random_moments_leave_the_server_answeri
     for chat, keys in zip(chats, sent, strict=True):
         chat.connect()
         assert chat.until_status("IDLE").asked == keys
-    assert any(turn["status"] == "STOPPED" for chat in chats for turn in chat.turns)
+    assert {chat.turns[0]["status"] for chat in chats} == {"STOPPED"}
     assert ada.start("still there?").until_status("IDLE").said[1] == "word " * 5
