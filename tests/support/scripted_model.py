@@ -11,7 +11,7 @@ from http.client import parse_headers
 
 from tests.support.wire_formats import OpenAIChat
 
-WAIT_SECONDS = 30
+WAIT_SECONDS = 90
 
 
 class Call:

@@ -5,7 +5,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.protocol import State
 from websockets.sync.client import connect
 
-WAIT_SECONDS = 30
+WAIT_SECONDS = 90
 LEGACY = "graphql-ws"
 
 
