@@ -46,18 +46,17 @@ def pytest_configure():
 def pytest_collection_modifyitems(config, items):
     """The PostgreSQL run takes the tests that use a database; `sqlite` and `postgres` mark those of one."""
     is_postgres = config.option.database == "postgres"
+    takes_all = config.option.thorough or config.option.file_or_dir
 
     def belongs(item):
         marks = {mark.name for mark in item.iter_markers()}
         if "real_servers" in marks and not config.option.real_servers:
             return False
-        if "thorough" in marks and not config.option.thorough:
+        if ("thorough" in marks or "mlflow" in item.fixturenames) and not takes_all:
             return False
         if is_postgres:
             is_repeated = "place" in item.fixturenames and not marks & {"once", "sqlite"}
-            is_wanted = (
-                config.option.thorough or item.path.stem in REPEATED_ON_POSTGRES or config.option.file_or_dir
-            )
+            is_wanted = takes_all or item.path.stem in REPEATED_ON_POSTGRES
             return "postgres" in marks or (is_repeated and is_wanted)
         return "postgres" not in marks
 

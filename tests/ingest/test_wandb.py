@@ -72,6 +72,7 @@ def test_all_that_a_script_logs_is_kept_or_named_and_a_resumed_run_goes_on(ada, 
 
 
 @pytest.mark.once
+@pytest.mark.thorough
 def test_an_offline_folder_can_be_synced_twice(lab, scripts):
     scripts.run("""
         import wandb
@@ -92,6 +93,7 @@ def test_an_offline_folder_can_be_synced_twice(lab, scripts):
 
 @pytest.mark.once
 @pytest.mark.long
+@pytest.mark.thorough
 def test_a_sweep_runs_its_grid_and_ends(lab, scripts):
     scripts.run("""
         import wandb
