@@ -57,3 +57,7 @@ class Budget(Row):
     def scope(self) -> BudgetScope:
         is_users = self.subject not in (BudgetScope.SERVER, BudgetScope.EACH_USER)
         return BudgetScope.USER if is_users else BudgetScope(self.subject)
+
+    @property
+    def user_id(self) -> UUID | None:
+        return UUID(self.subject) if self.scope is BudgetScope.USER else None

@@ -41,7 +41,9 @@ class Query:
                 reasons=engine.models[key].reasons,
                 calls_tools=engine.models[key].can_call("a_clients_tool"),
             )
-            for key in await access.models_for(engine.settings, viewer.id)
+            for key in access.models_for(
+                engine.settings, await allowed_for(engine.settings.access, viewer.id)
+            )
         ]
 
     @field

@@ -1,5 +1,4 @@
 from typing import Annotated
-from uuid import UUID
 
 import strawberry
 
@@ -65,7 +64,7 @@ class Mutation:
 
 
 async def _described(store: Store, row: spending.Budget) -> Budget:
-    user_id = UUID(row.subject) if row.scope is BudgetScope.USER else access.GUEST_ID
+    user_id = row.user_id or access.GUEST_ID
     return Budget(
         standing=await standing_of(store, row, user_id), shows_spent=row.scope is not BudgetScope.EACH_USER
     )

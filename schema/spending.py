@@ -1,6 +1,5 @@
 from datetime import date, datetime
 from typing import NewType
-from uuid import UUID
 
 import strawberry
 from strawberry import ID
@@ -115,16 +114,13 @@ class Budget:
     @field
     def user_id(self) -> ID | None:
         """For the scope USER."""
-        budget = self.standing.budget
-        return ID(public_id("user", UUID(budget.subject))) if budget.scope is BudgetScope.USER else None
+        user_id = self.standing.budget.user_id
+        return ID(public_id("user", user_id)) if user_id else None
 
     @field
     async def user_name(self, info: Info) -> str | None:
         """For the scope USER."""
-        budget = self.standing.budget
-        user = await info.context.find(
-            accounts.User, UUID(budget.subject) if budget.scope is BudgetScope.USER else None
-        )
+        user = await info.context.find(accounts.User, self.standing.budget.user_id)
         return user.name if user else None
 
     @field

@@ -20,11 +20,22 @@ Database = Annotated[str | None, typer.Option(metavar="URL", help="postgres://â€
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE", help="The settings file, if not ./antiphon.toml.")
 ]
+ImportUrl = Annotated[
+    str | None, typer.Option("--url", metavar="URL", help="Import into the server at this address.")
+]
+ImportToken = Annotated[str | None, typer.Option(envvar="ANTIPHON_TOKEN", help="Your token, for --url.")]
 
 
 def fail(message: str) -> NoReturn:
     typer.echo(message, err=True)
     raise typer.Exit(1)
+
+
+def check_import_target(
+    url: str | None, token: str | None, user: str | None, data_dir: Path | None, database: str | None
+) -> None:
+    if url and (user or data_dir or database or not token):
+        fail("--url needs --token or ANTIPHON_TOKEN, and does not go with --user, --data-dir or --database.")
 
 
 def printable(text: str) -> str:

@@ -25,5 +25,9 @@ class AccessSettings(Section):
     users: dict[str, Allowance] = {}
 
     @property
+    def allowances(self) -> list[Allowance]:
+        return [self.everyone, *self.groups.values(), *self.users.values()]
+
+    @property
     def limits_anyone(self) -> bool:
         return bool(self.groups or self.users or self.everyone.model_fields_set)

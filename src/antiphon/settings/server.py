@@ -179,8 +179,7 @@ class Settings(BaseSettings):
         for key in (key for agent in self.agents.values() for key in agent.mcp):
             if key not in self.mcp:
                 raise ValueError(f"there is no [mcp.{key}]")
-        access = self.access
-        for allowance in (access.everyone, *access.groups.values(), *access.users.values()):
+        for allowance in self.access.allowances:
             for table, known, named in (
                 ("models", models, allowance.models),
                 ("mcp", self.mcp, allowance.mcp),

@@ -37,13 +37,11 @@ log = logging.getLogger(__name__)
 SAFE_CONTEXT_WINDOW = 32_000
 LONGEST_WAIT_SECONDS = 60
 _REASONING_OPTIONS = {
-    *(
-        "thinking",
-        "openai_reasoning_effort",
-        "anthropic_thinking",
-        "anthropic_effort",
-        "google_thinking_config",
-    )
+    "thinking",
+    "openai_reasoning_effort",
+    "anthropic_thinking",
+    "anthropic_effort",
+    "google_thinking_config",
 }
 
 

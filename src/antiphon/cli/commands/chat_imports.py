@@ -4,7 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from antiphon.cli.common import Config, Database, DataDir, fail, printable, with_store
+from antiphon.cli.common import (
+    Config,
+    Database,
+    DataDir,
+    ImportToken,
+    ImportUrl,
+    check_import_target,
+    fail,
+    printable,
+    with_store,
+)
 
 if TYPE_CHECKING:
     from antiphon.cli.progress import Stages
@@ -24,10 +34,8 @@ def import_chats(
         ),
     ],
     user: Annotated[str | None, typer.Option(help="Whose they become. Left out, the only user's.")] = None,
-    url: Annotated[
-        str | None, typer.Option("--url", metavar="URL", help="Import into the server at this address.")
-    ] = None,
-    token: Annotated[str | None, typer.Option(envvar="ANTIPHON_TOKEN", help="Your token, for --url.")] = None,
+    url: ImportUrl = None,
+    token: ImportToken = None,
     data_dir: DataDir = None,
     database: Database = None,
     config: Config = None,
@@ -36,8 +44,7 @@ def import_chats(
     from antiphon.cli.progress import Stages
     from antiphon.cli.remote_import import post_import
 
-    if url and (user or data_dir or database or not token):
-        fail("--url needs --token or ANTIPHON_TOKEN, and does not go with --user, --data-dir or --database.")
+    check_import_target(url, token, user, data_dir, database)
     for path in paths:
         with Stages() as stages, path.open("rb") as file:
             if url and token:

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from antiphon.cli.common import Config, Database, DataDir, fail, with_store
+from antiphon.cli.common import (
+    Config,
+    Database,
+    DataDir,
+    ImportToken,
+    ImportUrl,
+    check_import_target,
+    fail,
+    with_store,
+)
 
 if TYPE_CHECKING:
     from antiphon.cli.progress import Stages
@@ -42,10 +51,8 @@ def import_files(
         DecimalMark | None, typer.Option(help="The decimal mark, if the file leaves it open.")
     ] = None,
     encoding: Annotated[str | None, typer.Option(help="The files' encoding, if not UTF-8.")] = None,
-    url: Annotated[
-        str | None, typer.Option("--url", metavar="URL", help="Import into the server at this address.")
-    ] = None,
-    token: Annotated[str | None, typer.Option(envvar="ANTIPHON_TOKEN", help="Your token, for --url.")] = None,
+    url: ImportUrl = None,
+    token: ImportToken = None,
     data_dir: DataDir = None,
     database: Database = None,
     config: Config = None,
@@ -56,8 +63,7 @@ def import_files(
     from antiphon.trackers.files.finding import files_in
     from antiphon.trackers.files.source import BadFile, ReadOptions, known_encoding
 
-    if url and (user or data_dir or database or not token):
-        fail("--url needs --token or ANTIPHON_TOKEN, and does not go with --user, --data-dir or --database.")
+    check_import_target(url, token, user, data_dir, database)
     if not (files := list(files_in(paths))):
         fail("There is no event file, CSV or JSON there. For wandb's own folder, use `wandb sync`.")
     try:

@@ -13,7 +13,7 @@ from tortoise import Model
 from tortoise.expressions import Q, Subquery
 from tortoise.queryset import QuerySet
 
-from antiphon.engine.accounts.allowances import allowed_for
+from antiphon.engine.accounts.allowances import Allowed
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import locked
 from antiphon.engine.storage.finding import find, find_all
@@ -182,9 +182,8 @@ def may_use_model(settings: Settings, agent: Agent, model: str, *, is_chosen: bo
     return model in settings.user_models or not (is_chosen or is_users_agent(agent))
 
 
-async def models_for(settings: Settings, user_id: UUID) -> list[str]:
+def models_for(settings: Settings, allowed: Allowed) -> list[str]:
     """Those that the user may choose, for a message or for an agent of their own."""
-    allowed = await allowed_for(settings.access, user_id)
     return [key for key in settings.user_models if allowed.admits("models", key)]
 
 

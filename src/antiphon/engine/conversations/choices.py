@@ -25,9 +25,9 @@ class Choices(Service):
         is_limited = self.settings.access.limits_anyone
         if not (is_limited or options.model is not None or options.reasoning_effort):
             return
-        offered = await access.models_for(self.settings, user.id)
-        key = (await Agent.get(id=conversation.agent_id)).model if options.model is None else options.model
         allowed = await allowed_for(self.settings.access, user.id)
+        offered = access.models_for(self.settings, allowed)
+        key = (await Agent.get(id=conversation.agent_id)).model if options.model is None else options.model
         if not allowed.admits("models", key) and options.model is None:
             message = f"You may not use this agent's model. You may use: {', '.join(offered) or 'none'}."
             raise Refusal(Code.FORBIDDEN, message, "model")

@@ -19,12 +19,13 @@ class Links:
 
     def signed(self, path: str) -> str:
         """Good for one to two days, and the same all day, so that browsers can cache what it names."""
-        expires = (int(time.time()) // DAY + 2) * DAY
-        return f"{self.base_url}{quote(path)}?key={expires}.{self._signature(path, str(expires))}"
+        return self._signed_until(path, (int(time.time()) // DAY + 2) * DAY)
 
     def signed_briefly(self, path: str) -> str:
         """For what must not get out by way of a browser's history."""
-        expires = int(time.time()) + BRIEF_SECONDS
+        return self._signed_until(path, int(time.time()) + BRIEF_SECONDS)
+
+    def _signed_until(self, path: str, expires: int) -> str:
         return f"{self.base_url}{quote(path)}?key={expires}.{self._signature(path, str(expires))}"
 
     def admits(self, path: str, key: str) -> bool:

@@ -12,10 +12,11 @@ from typing import Any
 from pydantic_core import to_json
 from tortoise.queryset import QuerySet
 
+from antiphon.engine.accounts import access
 from antiphon.engine.accounts.audit import audit
 from antiphon.engine.accounts.spending import Dimension, as_csv, spending_lines
 from antiphon.engine.conversations.exports import export_json
-from antiphon.engine.conversations.files import WHOLE, blocks_of, safe_name
+from antiphon.engine.conversations.files import BLOCK_BYTES, WHOLE, blocks_of, safe_name
 from antiphon.engine.core.ids import public_id
 from antiphon.engine.core.store import Service, command
 from antiphon.engine.projects.tracking.builtin import BuiltInTracker
@@ -23,7 +24,7 @@ from antiphon.models.accounts import AuditAction, Token, User
 from antiphon.models.agents import Agent
 from antiphon.models.attachments import Image
 from antiphon.models.automations import Automation
-from antiphon.models.conversations import UNLISTED, Conversation, QueuedMessage
+from antiphon.models.conversations import Conversation, QueuedMessage
 from antiphon.models.files import File
 from antiphon.models.memories import Memory
 from antiphon.models.network import Grant
@@ -40,7 +41,6 @@ Content = AsyncIterator[bytes | str]
 Member = tuple[str, Content]
 
 _ROWS_AT_A_TIME = 50
-_BLOCK_BYTES = 1024 * 1024
 
 
 class Archives(Service):
@@ -85,7 +85,7 @@ class Archives(Service):
         yield "feedback.jsonl", _lines(Turn.filter(**inside, rated_at__isnull=False), "rating", "comment")
         spent = await spending_lines(self.store, date.min, date.max, user.id, list(Dimension))
         yield "spending.csv", _whole(as_csv(spent, list(Dimension)))
-        async for conversation in _rows(Conversation.filter(**own).exclude(inbox_sequence=UNLISTED)):
+        async for conversation in _rows(access.visible(Conversation, user.id)):
             name = public_id("conv", conversation.id)
             yield f"conversations/{name}.json", export_json(conversation, all_versions=True)
             async for path, content in _workspace(workspaces, conversation.id.hex):
@@ -195,7 +195,7 @@ async def _workspace(workspaces: Workspaces, workspace: str) -> AsyncIterator[Me
 
     async def blocks(path: str) -> Content:
         with suppress(FileNotFoundError), await asyncio.to_thread(workspaces.open, workspace, path) as file:
-            while block := await asyncio.to_thread(file.read, _BLOCK_BYTES):
+            while block := await asyncio.to_thread(file.read, BLOCK_BYTES):
                 yield block
 
     folders = [""]

@@ -33,20 +33,8 @@ from antiphon.server.services import Services
 MOST_VALUES_ON_THE_LOOP = 2_000
 LOGGING_FIELDS = {
     *("startRun", "updateRun", "logMetrics", "finishRun", "logTrace", "logEvaluation"),
-    *(
-        "run",
-        "trace",
-        "evaluation",
-        "id",
-        "key",
-        "name",
-        "state",
-        "userErrors",
-        "code",
-        "message",
-        "field",
-        "__typename",
-    ),
+    *("run", "trace", "evaluation", "id", "key", "name", "state"),
+    *("userErrors", "code", "message", "field", "__typename"),
 }
 
 

@@ -45,7 +45,10 @@ class Recording(Service):
         await self._sources.require_built_in(await access.editable_project(user, project_id))
         with closing(Spool()) as spool:
             await _fill(spool, records)
-            versions, plan = await self._plan_ahead(project_id, spool)
+            # Many examples take seconds to plan, which other writers should not wait for.
+            versions, plan = (
+                await self._plan_ahead(project_id, spool) if _is_many_examples(spool) else (set(), None)
+            )
             async with self._writing(project_id):
                 if run is not None and not await TrackedRun.exists(
                     project_id=project_id, name=stored_key(run)
@@ -55,19 +58,17 @@ class Recording(Service):
                     plan = await self._plan(project_id, spool)
                 await self._apply(plan)
 
-    async def _plan_ahead(self, project_id: UUID, spool: Spool) -> tuple[Versions, Plan | None]:
-        """Many examples take seconds to plan, which other writers should not wait for."""
-        tally = spool.tally()
-        if tally.examples <= _ROWS_A_TRANSACTION or tally.traces or spool.runs:
-            return set(), None
+    async def _plan_ahead(
+        self, project_id: UUID, spool: Spool, on_points: Callable[[int], None] = lambda count: None
+    ) -> tuple[Versions, Plan]:
+        """Outside a transaction. The plan holds only while the versions stay the same."""
         versions = await Plan(self.store.database, project_id, spool).versions()
-        return versions, await self._plan(project_id, spool)
+        return versions, await self._plan(project_id, spool, on_points)
 
     async def import_spool(self, project: Project, spool: Spool, on_points: Callable[[int], None]) -> Plan:
         """All of it or none. The slow part is done before the transaction, which only writes rows."""
         await self._sources.require_built_in(project)
-        versions = await Plan(self.store.database, project.id, spool).versions()
-        plan = await self._plan(project.id, spool, on_points)
+        versions, plan = await self._plan_ahead(project.id, spool, on_points)
         await self._commit_import(plan, versions)
         return plan
 
@@ -147,6 +148,13 @@ class Recording(Service):
         await plan.statements.apply(self.store.database)
         if plan.changed:
             await count_changes(self.store.database, plan.project_id, plan.changed)
+
+
+def _is_many_examples(spool: Spool) -> bool:
+    if spool.runs or not spool.evaluations:  # Most calls end here, before anything is counted.
+        return False
+    tally = spool.tally()
+    return tally.examples > _ROWS_A_TRANSACTION and not tally.traces
 
 
 async def _fill(spool: Spool, records: Iterable[Record]) -> None:

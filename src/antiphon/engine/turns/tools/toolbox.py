@@ -35,8 +35,7 @@ class Toolbox:
         for name in self.names:
             if self.names.count(name) > 1 or name.startswith(tuple(f"{key}__" for key in settings.mcp)):
                 raise SetupError(f"{name} cannot be a tool: another tool has that name. Rename the function.")
-        access = settings.access
-        for allowance in (access.everyone, *access.groups.values(), *access.users.values()):
+        for allowance in settings.access.allowances:
             for pattern in allowance.tools or ():
                 if not any(fnmatchcase(name, pattern) for name in self.names):
                     raise SetupError(
