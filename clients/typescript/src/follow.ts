@@ -1,7 +1,5 @@
 /** Resuming alone, for an app that has its own GraphQL client and its own store. */
-import { Resumer, type Sink, type StreamEvent } from "./resume.js";
-
-const FINAL = ["UNAUTHENTICATED", "NOT_FOUND", "GRAPHQL_VALIDATION_FAILED", "GRAPHQL_PARSE_FAILED"];
+import { FINAL, Resumer, type Sink, type StreamEvent } from "./resume.js";
 
 export interface FollowOptions<Event> {
   /** Stores a snapshot, and gives its sequence. */

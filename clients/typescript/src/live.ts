@@ -1,10 +1,8 @@
 import { documentOf } from "./documents.js";
 import { type AntiphonError, asError, isPassing } from "./errors.js";
-import { Resumer, type Stream, type StreamEvent } from "./resume.js";
+import { FINAL, Resumer, type Stream, type StreamEvent } from "./resume.js";
 import { Store } from "./store.js";
 import type { Transport } from "./transport.js";
-
-const FINAL = ["UNAUTHENTICATED", "NOT_FOUND", "GRAPHQL_VALIDATION_FAILED", "GRAPHQL_PARSE_FAILED"];
 
 export interface LiveState {
   /** Whether a snapshot has come. */

@@ -1,5 +1,8 @@
 import { backoff } from "./errors.js";
 
+/** The codes of the errors that no further attempt mends. */
+export const FINAL = ["UNAUTHENTICATED", "NOT_FOUND", "GRAPHQL_VALIDATION_FAILED", "GRAPHQL_PARSE_FAILED"];
+
 export interface StreamEvent {
   __typename: string;
   sequence: number;
