@@ -13,6 +13,7 @@ from strawberry import ID
 
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.text import storable_json
+from antiphon.pacing import paced
 from antiphon.resolvers.fields import mutation
 from antiphon.schema import recording as given
 from antiphon.schema.context import Context, Info
@@ -29,8 +30,6 @@ from antiphon.trackers.values import RunState
 
 G = TypeVar("G")
 R = TypeVar("R")
-
-_CHECKED_AT_A_TIME = 100
 
 
 @strawberry.type
@@ -127,13 +126,10 @@ class Mutation:
 
 
 async def _checked_each(inputs: Sequence[G], field: str, check: Callable[[G], R]) -> list[R]:
-    """With pauses in which the event loop serves others."""
     checked = []
-    for index, each in enumerate(inputs):
+    async for index, each in paced(enumerate(inputs)):
         with _checking(field, str(index)):
             checked.append(check(each))
-        if index % _CHECKED_AT_A_TIME == _CHECKED_AT_A_TIME - 1:
-            await asyncio.sleep(0)
     return checked
 
 

@@ -7,8 +7,6 @@ from enum import Enum
 from typing import Any, Literal, TypeVar, dataclass_transform
 
 import strawberry
-from strawberry.types.base import get_object_definition
-from strawberry.utils.str_converters import to_camel_case
 
 T = TypeVar("T")
 
@@ -52,20 +50,6 @@ def interface(cls: type[T]) -> type[T]:
 @dataclass_transform(kw_only_default=True, field_specifiers=(attribute,))
 def input_type(cls: type[T]) -> type[T]:
     return strawberry.input(cls, description=docstring(cls))
-
-
-@dataclass_transform(kw_only_default=True, field_specifiers=(attribute,))
-def flat_input(cls: type[T]) -> type[T]:
-    """An input with only scalar fields, that comes by the thousand. It skips Strawberry's slow conversion."""
-    described = input_type(cls)
-    definition = get_object_definition(described, strict=True)
-    names = {to_camel_case(each.python_name): each.python_name for each in definition.fields}
-    # The schema has filled in every other default by then.
-    left_out = dict.fromkeys(names.values())
-    definition.from_input = lambda kind, given, _: kind(
-        **left_out | {names[name]: value for name, value in given.items()}
-    )
-    return described
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(attribute,))

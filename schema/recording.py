@@ -1,11 +1,13 @@
 """What a training script sends to the built-in tracker, and what it gets back."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from strawberry import ID
 from strawberry.scalars import JSON
 
-from antiphon.schema.describe import attribute, flat_input, input_type, object_type
+from antiphon.schema.bulk import bulk_input, flat_input
+from antiphon.schema.describe import attribute, input_type, object_type
 from antiphon.schema.evaluation import Evaluation
 from antiphon.schema.payload import Payload
 from antiphon.schema.project import ProjectInput
@@ -53,11 +55,11 @@ class RunInput:
     run_id: ID = attribute("A run of the built-in tracker.")
 
 
-@input_type
+@bulk_input
 class LogMetricsInput(RunInput):
     """Points to add to a run."""
 
-    points: list[PointInput] = attribute("In any order.")
+    points: Sequence[PointInput] = attribute("In any order.")
 
 
 @input_type
@@ -100,7 +102,7 @@ class SpanInput:
     output_tokens: int | None = attribute("The tokens that the model wrote.", default=None)
 
 
-@input_type
+@bulk_input
 class LogTraceInput(ProjectInput):
     """A whole trace, or more of one."""
 
@@ -108,7 +110,7 @@ class LogTraceInput(ProjectInput):
         "Your own id for it. A trace with the same key is replaced, unless `append` is true."
     )
     name: str | None = attribute("Left out, that of the first span with no parent.", default=None)
-    spans: list[SpanInput] = attribute("From 1 to 10,000.")
+    spans: Sequence[SpanInput] = attribute("From 1 to 10,000.")
     append: bool = attribute(
         "Keep the trace's other spans. One with the same key is replaced.", default=False
     )
@@ -134,12 +136,14 @@ class ExampleResultInput:
     trace_key: str | None = attribute("The `key` of the prediction's trace.", default=None)
 
 
-@input_type
+@bulk_input
 class LogEvaluationInput(ProjectInput):
     """Examples to add to an evaluation, which is made if it is new."""
 
     name: str = attribute("Up to 250 characters.")
-    examples: list[ExampleResultInput] = attribute("At least one. One with a known key replaces the earlier.")
+    examples: Sequence[ExampleResultInput] = attribute(
+        "At least one. One with a known key replaces the earlier."
+    )
 
 
 @input_type

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from antiphon.engine.core.line import Lane, Line
-from antiphon.engine.storage.search_terms import index_terms, index_terms_in_slices, plain, words
+from antiphon.engine.storage.search_terms import index_terms, last_section, plain, words
 from tests.production.forked import antiphon
 from tests.production.scraping import METRICS_TOKEN
 from tests.support.servers import ServerProcess
@@ -44,7 +44,25 @@ def test_a_long_text_is_indexed_by_the_same_terms_as_a_short_one():
     )
     expected = {word.term for word in words(plain(text))}
     assert set(index_terms(text)) == expected
-    assert expected <= set(asyncio.run(index_terms_in_slices(text)))
+    assert expected <= set(asyncio.run(last_section(text, None)))
+
+
+def test_a_reply_with_a_huge_vocabulary_is_searched_to_its_end_in_a_fork_too(ada, model):
+    chat = ada.start("Go")
+    model.next_call().reply(" ".join(map(str, range(100_000, 170_000))))
+    fork = ada.do("forkConversation", turnId=chat.until_status("IDLE")["latestTurn"]["id"])["conversation"]
+
+    def found(*numbers):
+        search = (
+            "query ($query: String!) { searchConversations(query: $query) { nodes { conversation { id } } } }"
+        )
+        hits = ada.query(search, query=" ".join(map(str, numbers)))["searchConversations"]["nodes"]
+        return [hit["conversation"]["id"] for hit in hits]
+
+    # Each phrase shares a word with the last, so one of them lies across the first section's end.
+    phrases = [range(start, start + 61, 60) for start in range(129_900, 130_900, 60)]
+    for phrase in [100_000], [169_999], *phrases:
+        assert found(*phrase) == [fork["id"], chat.id]
 
 
 def test_more_turns_than_start_at_once_all_run(ada, model):
@@ -111,7 +129,8 @@ def test_old_images_are_only_named(ada, model):
 
 
 @pytest.mark.parametrize(
-    ("count", "length", "cause"), [(3, 1, "3 tool calls at once"), (1, 200, "100 characters")]
+    ("count", "length", "cause"),
+    [(3, 1, "3 tool calls at once"), (1, 200, "100 characters"), (1, 3_000_000, "100 characters")],
 )
 @pytest.mark.settings(limits={"tool_calls": 2, "reply_characters": 100})
 def test_too_many_or_too_long_tool_calls_fail_the_turn_with_the_cause(ada, model, count, length, cause):

@@ -58,6 +58,11 @@ class ModelError(Exception):
     """A failure, in words that tell a user or an operator what to do."""
 
 
+class ResponseTooLong(ModelError):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"The model's response passed the limit of {limit:,} characters.")
+
+
 class PromptTooLong(ModelError):
     """The provider found the prompt larger than the model's window."""
 

@@ -12,7 +12,7 @@ register_heif_opener()
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "HEIF")
 _DRAWN_FORMATS = ("PNG", "GIF")
 _LARGEST_PNG_BYTES = 1_000_000
-_STRIP_ROWS = 64
+_STRIP_ROWS = 16
 
 
 class BadPicture(Exception):

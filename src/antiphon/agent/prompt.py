@@ -77,3 +77,5 @@ class Prompt:
     max_tokens: int | None = None
     effort: str | None = None
     """How hard to reason: none, low, medium or high. Left out, as the model's settings say."""
+    most_characters: int | None = None
+    """The caller will refuse a longer response, so a far longer one need not be read to its end."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from antiphon.trackers.records import (
+    AddedSpans,
     EvaluationRecord,
     ExampleRecord,
     Heartbeat,
@@ -24,7 +25,7 @@ MOST_POINTS = 10_000_000
 MOST_RECORDS = 100_000
 MOST_RECORD_BYTES = 200_000_000
 
-_POINTS_A_FLUSH = 10_000
+_POINTS_A_FLUSH = 2_000
 _TABLES = """
     CREATE TABLE point (series, step, value, PRIMARY KEY (series, step)) WITHOUT ROWID;
     CREATE TABLE entry (section, key, content, UNIQUE (section, key));
@@ -60,7 +61,11 @@ class Spool:
         """For a run that is named after its file, what identifies that file."""
         self.evaluations: dict[str, str | None] = {}
         """Their keys, each with its name if one was given."""
+        self.growing_traces: set[str] = set()
+        """The keys of those that get spans added, and so build on what is stored."""
         self._points = self._keyed = 0
+        self.size = 0
+        """How many points, spans, examples, lines of logs and other records it was given."""
 
     def _connect(self) -> None:
         # With no name, SQLite makes a private file when its cache is full, and deletes it at the end.
@@ -81,20 +86,26 @@ class Spool:
 
     def add(self, record: Record) -> None:
         """Raises ValueError once there is too much."""
+        self.size += 1
         match record:
             case PointRecord():
                 self._add_point(record)
             case SeriesRecord():
                 self._run(record.run)
                 self._count_record(0)
+                self.size += len(record.series)
                 self._series.setdefault(record.run, {})[record.metric] = record.series.last_of_each_step()
             case RunRecord():
                 self.runs[record.run] = self._run(record.run).updated(record)
             case Heartbeat():
                 self._run(record.run)
                 self.heartbeats[record.run] = record
+                self.size += len(record.log)
             case TraceRecord():
                 self._keyed += 1
+                self.size += len(record.spans)
+                if isinstance(record, AddedSpans):
+                    self.growing_traces.add(record.trace)
                 self._count_record(self.put("traces", record, record.trace))
             case EvaluationRecord():
                 self.evaluations[record.evaluation] = record.name

@@ -16,6 +16,7 @@ CONNECT_SECONDS = 10
 class _Exchange(NamedTuple):
     responses: AsyncExitStack
     shortcut: Shortcut | None
+    most_characters: int | None
 
 
 class ModelClient(httpx2.AsyncClient):
@@ -32,13 +33,13 @@ class ModelClient(httpx2.AsyncClient):
         self._exchange: ContextVar[_Exchange] = ContextVar("exchange")
 
     @asynccontextmanager
-    async def exchange(self, shortcut: Shortcut | None) -> AsyncIterator[None]:
+    async def exchange(self, shortcut: Shortcut | None, most_characters: int | None) -> AsyncIterator[None]:
         """Around one request for a response.
 
         Google's SDK leaves an abandoned response open, and the model would write on, for a fee.
         """
         async with AsyncExitStack() as responses:
-            self._exchange.set(_Exchange(responses, shortcut))
+            self._exchange.set(_Exchange(responses, shortcut, most_characters))
             yield
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -52,4 +53,6 @@ class ModelClient(httpx2.AsyncClient):
 
     def _merged(self, body: Body) -> httpx2.AsyncByteStream:
         exchange = self._exchange.get(None)
-        return MergedStream(body, self._merger, exchange.shortcut) if self._merger and exchange else body
+        if not (self._merger and exchange):
+            return body
+        return MergedStream(body, self._merger, exchange.shortcut, exchange.most_characters)

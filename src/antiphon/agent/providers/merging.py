@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Callable
 
 import httpx2
 
-from antiphon.agent.model import ModelError
+from antiphon.agent.model import ModelError, ResponseTooLong
 from antiphon.agent.providers.fragments import Frame, Reader, read_frame
 from antiphon.agent.providers.transport import Body
 
@@ -22,6 +22,8 @@ _BURST_BYTES = 32 * 1024
 """A stream that brings this much in a tick does not rest, or its full buffer would slow it down."""
 LONGEST_FRAME_BYTES = 32 * 1024 * 1024
 """Also for the fragments of a tool call together."""
+_FRAMING_CHARACTERS = 2_000_000
+"""Room for what a frame holds besides the response, such as signatures and a copy of the instructions."""
 
 
 class Shortcut:
@@ -73,12 +75,16 @@ class Merger:
 
 
 class MergedStream(httpx2.AsyncByteStream):
-    def __init__(self, body: Body, merger: Merger, shortcut: Shortcut | None) -> None:
+    def __init__(
+        self, body: Body, merger: Merger, shortcut: Shortcut | None, most_characters: int | None
+    ) -> None:
         self._body = body
         self._merger = merger
         self._shortcut = shortcut
+        self._most_characters = most_characters
         self._reading: asyncio.Task[None] | None = None
         self._unfinished = bytearray()
+        self._unfinished_characters = 0
         self._for_sdk: list[bytes] = []
         self._has_news = asyncio.Event()
         self._is_sdk_waiting = False
@@ -145,8 +151,7 @@ class MergedStream(httpx2.AsyncByteStream):
         try:
             while received := await self._body.read():
                 self._take_bytes(received)
-                if max(len(self._unfinished), self._held_length) > LONGEST_FRAME_BYTES:
-                    raise ModelError(f"A part of the model's response passed {LONGEST_FRAME_BYTES:,} bytes.")
+                self._check_length()
                 if self._may_rest(received):
                     self._is_awake.clear()
                     await self._is_awake.wait()
@@ -156,6 +161,16 @@ class MergedStream(httpx2.AsyncByteStream):
             self._merger.remove(self)
             self._release()
             self._has_news.set()
+
+    def _check_length(self) -> None:
+        """The libraries would hold up the event loop for 40 ms over each megabyte of one frame."""
+        most = self._most_characters
+        if most and max(self._unfinished_characters, self._held_length) > most + _FRAMING_CHARACTERS:
+            self._held = []
+            raise ResponseTooLong(most)
+        if max(len(self._unfinished), self._held_length) > LONGEST_FRAME_BYTES:
+            self._held = []
+            raise ModelError(f"A part of the model's response passed {LONGEST_FRAME_BYTES:,} bytes.")
 
     def _may_rest(self, received: bytes) -> bool:
         is_small = (
@@ -167,7 +182,9 @@ class MergedStream(httpx2.AsyncByteStream):
     def _take_bytes(self, received: bytes) -> None:
         self._unfinished += received
         if b"\n" not in received:
+            self._unfinished_characters += _fewest_characters(received)
             return
+        self._unfinished_characters = 0
         *frames, rest = bytes(self._unfinished).replace(b"\r\n", b"\n").split(b"\n\n")
         self._unfinished[:] = rest
         for raw in frames:
@@ -200,3 +217,8 @@ class MergedStream(httpx2.AsyncByteStream):
             self._note_given(text)
             self._for_sdk.append(self._last.with_text(text))
             self._has_news.set()
+
+
+def _fewest_characters(json: bytes) -> int:
+    """Of the text that a piece of JSON holds, whichever way it is escaped."""
+    return len(json.decode(errors="ignore")) - json.count(b"\\") - 5 * json.count(b"\\u")

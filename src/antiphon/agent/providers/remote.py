@@ -139,7 +139,10 @@ class RemoteModel:
             return True
 
         shortcut = Shortcut(append_directly)
-        async with self._http.exchange(shortcut if append else None), request as response:
+        async with (
+            self._http.exchange(shortcut if append else None, prompt.most_characters),
+            request as response,
+        ):
             # Not every kind of pydantic-ai model that a host app can bring says why it finished.
             reader = StepReader(response, self._id, needs_finish_reason=self._endpoint.provider != HOSTS)
             async for event in response:

@@ -18,11 +18,12 @@ from antiphon.engine.core.payloads import WithAttachments, payload_of
 from antiphon.engine.core.refusal import not_found
 from antiphon.engine.core.store import Service, Store, locked
 from antiphon.engine.storage.search_index import SearchIndex
-from antiphon.engine.storage.search_terms import index_terms_in_slices
+from antiphon.engine.storage.search_terms import term_sections
 from antiphon.models.attachments import Attachment
 from antiphon.models.base import now
 from antiphon.models.conversations import UNLISTED, Conversation
 from antiphon.models.transcript import Item, ItemKind, Turn
+from antiphon.pacing import paced
 
 ITEMS_AT_A_TIME = 40
 CHARACTERS_AT_A_TIME = 200_000
@@ -57,11 +58,10 @@ class Builder(Service):
         attachments: dict[str, Attachment],
     ) -> None:
         """The rows are new and unsaved. `attachments` has those that the items name, by that name."""
-        terms = {
-            item.id: await index_terms_in_slices(item.text)
-            for item in items
-            if item.kind in SEARCHABLE and item.text
+        sections = {
+            item.id: term_sections(item.text) for item in items if item.kind in SEARCHABLE and item.text
         }
+        terms = {item_id: await anext(each) async for item_id, each in paced(sections.items())}
         async with self.writing(built) as change:
             for row in (*turns, *items):
                 row.conversation_id, row.sequence = built.id, change.next_sequence()
@@ -76,6 +76,10 @@ class Builder(Service):
             if terms:
                 await change.index.add_all(built, terms)
             built.item_count = items[-1].position + 1
+        for item_id, others in sections.items():
+            async for section in others:
+                async with self.writing(built) as change:
+                    await change.index.add_terms(built, item_id, section)
 
     @asynccontextmanager
     async def writing(self, built: Conversation) -> AsyncIterator[Change]:

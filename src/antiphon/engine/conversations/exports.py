@@ -18,6 +18,7 @@ from antiphon.models.agents import Agent
 from antiphon.models.attachments import Attachment
 from antiphon.models.conversations import Conversation
 from antiphon.models.transcript import Item, ItemKind, ItemStatus, Turn
+from antiphon.pacing import paced
 
 SAID = [ItemKind.USER_MESSAGE, ItemKind.AGENT_MESSAGE]
 _ITEMS_AT_A_TIME = 25
@@ -61,10 +62,9 @@ async def export_json(conversation: Conversation, *, all_versions: bool = False)
     yield (await asyncio.to_thread(_as_json, head)).removesuffix("\n}") + ',\n  "items": ['
     gap = ""
     async for items in _items_of(conversation, line):
-        for item in items:
+        async for item in paced(items):
             yield f"{gap}\n{_as_json(item)}".replace("\n", "\n    ")
             gap = ","
-            await asyncio.sleep(0)
     yield "\n  ]\n}"
 
 

@@ -5,12 +5,11 @@ from antiphon.engine.conversations.snippets import Snippet, snippet
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service
 from antiphon.engine.storage.search_index import Match, SearchIndex
-from antiphon.engine.storage.search_terms import query_terms
+from antiphon.engine.storage.search_terms import QUERY_CHARACTERS, query_terms
 from antiphon.models.accounts import User
 from antiphon.models.conversations import UNLISTED, Conversation
 from antiphon.models.transcript import Item
 
-QUERY_CHARACTERS = 500
 BEYOND_ALL = 2**62
 # Few and large reads, because each may gather every entry of a short prefix again.
 FIRST_ENTRIES_A_HIT = 20

@@ -1,18 +1,16 @@
 """The words around a match, as they were written, and where to highlight them."""
 
-import asyncio
 import re
-import time
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from antiphon.engine.core.text import utf16_length
 from antiphon.engine.storage.search_terms import Wanted, Word, may_hold, plain, words
+from antiphon.pacing import paced
 
 BEFORE = 40
 LENGTH = 160
-_SLICE_SECONDS = 0.001
 BLOCK = re.compile(r".{1,400}\S{0,200}", re.S)
 _JOINS_ON = re.compile("[\u1160-\u11ff\uff9e\uff9f]")  # Hangul vowels and finals; half-width voicing marks.
 
@@ -30,14 +28,11 @@ class Snippet(NamedTuple):
 
 async def snippet(text: str, wanted: Sequence[Wanted]) -> Snippet:
     # Block by block, so that a long message costs only as far as its first match.
-    first, pause_at = 0, time.monotonic() + _SLICE_SECONDS
-    for block in BLOCK.finditer(text):
+    first = 0
+    async for block in paced(BLOCK.finditer(text)):
         if may_hold(block[0], wanted) and (spans := _spans(block[0], wanted)):
             first = block.start() + spans[0].start
             break
-        if time.monotonic() > pause_at:
-            await asyncio.sleep(0)
-            pause_at = time.monotonic() + _SLICE_SECONDS
     start = max(min(first - BEFORE, len(text) - LENGTH), 0)
     if start and (space := re.search(r"\s+", text[start:first])):
         start += space.end()

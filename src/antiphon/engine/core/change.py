@@ -126,8 +126,10 @@ class Change:
         item.sequence = self.next_sequence()
         await item.save()
         self._events.append(events.ItemChanged(item.sequence, copy(item)))
-        if item.kind in SEARCHABLE and item.text:
-            await self.index.add(self.conversation, item.id, item.text, terms)
+        if terms is not None:
+            await self.index.add_terms(self.conversation, item.id, terms)
+        elif item.kind in SEARCHABLE and item.text:
+            await self.index.add(self.conversation, item.id, item.text)
 
     def notify(self, kind: NotificationKind, text: str) -> None:
         conversation = self.conversation

@@ -1,15 +1,17 @@
 """The full-text index: FTS5 on SQLite, a tsvector on PostgreSQL. Both are given finished terms."""
 
 from collections.abc import Sequence
+from contextlib import aclosing
 from typing import NamedTuple
 from uuid import UUID
 
 from antiphon.engine.storage.database import Database
-from antiphon.engine.storage.search_terms import Wanted, index_terms_in_slices
+from antiphon.engine.storage.search_terms import Wanted, term_sections
 from antiphon.models.conversations import Conversation
 from antiphon.models.search import SearchEntry
 
 TERM_BYTES = 1_000_000  # With a space after each. A tsvector holds 1 MB.
+SECTIONS_A_TRANSACTION = 5
 _ENTRIES = (
     "DELETE FROM search_terms WHERE rowid IN (SELECT id FROM search_entry WHERE conversation_id = $1{})"
 )
@@ -45,14 +47,17 @@ class SearchIndex:
         self._database = database
         self._is_postgres = database.dialect == "postgres"
 
-    async def add(
-        self, conversation: Conversation, item_id: UUID | None, text: str, terms: list[str] | None = None
-    ) -> None:
-        """For a long text, work its `terms` out beforehand, so that no other write waits for that."""
+    async def add(self, conversation: Conversation, item_id: UUID | None, text: str) -> None:
+        """For a long text, work its terms out beforehand and use `add_terms`, so that no writer waits."""
+        async with aclosing(term_sections(text)) as sections:
+            for _ in range(SECTIONS_A_TRANSACTION):
+                if (terms := await anext(sections, None)) is None:
+                    break
+                await self.add_terms(conversation, item_id, terms)
+
+    async def add_terms(self, conversation: Conversation, item_id: UUID | None, terms: list[str]) -> None:
         entry = await SearchEntry.create(conversation_id=conversation.id, item_id=item_id)
-        await self._insert(
-            [[entry.id, _joined(conversation.owner_id, terms or await index_terms_in_slices(text))]]
-        )
+        await self._insert([[entry.id, _joined(conversation.owner_id, terms)]])
 
     async def add_all(self, conversation: Conversation, terms: dict[UUID, list[str]]) -> None:
         """By the id of the item."""

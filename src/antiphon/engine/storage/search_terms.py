@@ -1,15 +1,19 @@
 """Text to search terms. We do it ourselves so that both databases find the same things, in any script."""
 
-import asyncio
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from functools import cache
 from operator import add
 from typing import NamedTuple
 
+from antiphon.pacing import paced
+
 TERM_CHARACTERS = 64
 SLICE_CHARACTERS = 5_000
+SECTION_TERMS = 30_000
+"""Indexing so many takes SQLite a tenth of a second, which other writers wait for."""
+QUERY_CHARACTERS = 500
 _SLICE = re.compile(rf".{{1,{SLICE_CHARACTERS}}}\w{{0,{2 * TERM_CHARACTERS}}}", re.S)
 # Thai, Lao, Myanmar, Khmer, Hangul, kana and Han: no spaces between words, or particles joined on.
 _UNSPACED = (
@@ -74,16 +78,31 @@ def index_terms(text: str) -> list[str]:
     return list(dict.fromkeys(terms))
 
 
-async def index_terms_in_slices(text: str) -> list[str]:
-    """The same, with pauses in which the event loop serves others."""
+async def term_sections(text: str) -> AsyncGenerator[list[str], None]:
+    """The same, with rests for the event loop. Only a text with a huge vocabulary has several sections."""
     if len(text) <= SLICE_CHARACTERS:
-        return index_terms(text)
+        yield index_terms(text)
+        return
     terms: dict[str, None] = {}
-    for piece in _SLICE.finditer(text):
+    async for piece in paced(_SLICE.finditer(text)):
+        start = piece.start()
+        if len(terms) > SECTION_TERMS:
+            yield list(terms)
+            terms = {}
+            start -= QUERY_CHARACTERS  # Sections overlap, so that any phrase lies within one.
         # With the next character, so that a cut inside an unspaced run loses no pair.
-        terms |= dict.fromkeys(index_terms(text[piece.start() : piece.end() + 1]))
-        await asyncio.sleep(0)
-    return list(terms)
+        terms |= dict.fromkeys(index_terms(text[start : piece.end() + 1]))
+    yield list(terms)
+
+
+async def last_section(text: str, add_earlier: Callable[[list[str]], Awaitable[None]]) -> list[str]:
+    """The terms to store with a text. `add_earlier` stores any other section, in its own transaction."""
+    last = None
+    async for section in term_sections(text):
+        if last is not None:
+            await add_earlier(last)
+        last = section
+    return last or []
 
 
 def may_hold(text: str, wanted: Sequence["Wanted"]) -> bool:

@@ -91,7 +91,8 @@ class PromptBuilder:
         if self.tokens - self._fixed_tokens > room + memory_budget(window):
             entries = await self._compact(entries, items, memories, room)
             shown = self._with_summary_and_memories(entries, items, memories, room)
-        return Prompt(instructions, shown, tools, effort=self._turn.reasoning_effort)
+        effort, most = self._turn.reasoning_effort, self._claim.limits.reply_characters
+        return Prompt(instructions, shown, tools, effort=effort, most_characters=most)
 
     def reading(self) -> dict[str, Any]:
         """What the last prompt held besides the transcript."""

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from antiphon.agent.model import Delta, Finished, ModelError, PartEnded
+from antiphon.agent.model import Delta, Finished, ModelError, PartEnded, ResponseTooLong
 from antiphon.agent.prompt import ProviderData
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.payloads import (
@@ -13,7 +13,7 @@ from antiphon.engine.core.payloads import (
     ToolCallData,
 )
 from antiphon.engine.core.text import storable
-from antiphon.engine.storage.search_terms import index_terms_in_slices
+from antiphon.engine.storage.search_terms import last_section
 from antiphon.engine.turns.claim import Claim
 from antiphon.engine.turns.ticker import OpenText, Ticker
 from antiphon.models.transcript import Item, ItemKind, ItemStatus, NoticeKind
@@ -55,7 +55,7 @@ class Response:
     async def add_text(self, delta: Delta) -> None:
         self._length += len(delta.text)
         if self._length > (limit := self._claim.limits.reply_characters):
-            raise ModelError(f"The model's response passed the limit of {limit:,} characters.")
+            raise ResponseTooLong(limit)
         if self._open and not self._ending:
             self._open.append(delta.text)
             return
@@ -73,9 +73,14 @@ class Response:
         if self._open and not self._ending:
             self._ending = ending
             if not ending.is_reasoning:
-                self._terms = await index_terms_in_slices("".join(self._open.pieces))
+                self._terms = await last_section(
+                    "".join(self._open.pieces), partial(self._index, self._open.item)
+                )
         elif ending.provider:
             await self._claim.write(partial(self._add_wordless_part, ending=ending))
+
+    async def _index(self, item: Item, terms: list[str]) -> None:
+        await self._claim.write(lambda change: change.index.add_terms(change.conversation, item.id, terms))
 
     async def _add_wordless_part(self, change: Change, ending: PartEnded) -> None:
         await self.close(change)
@@ -88,9 +93,7 @@ class Response:
                 f"The model made {len(requests):,} tool calls at once. The limit is {limits.tool_calls:,}."
             )
         if self._length + sum(len(request.arguments) for request in requests) > limits.reply_characters:
-            raise ModelError(
-                f"The model's response passed the limit of {limits.reply_characters:,} characters."
-            )
+            raise ResponseTooLong(limits.reply_characters)
 
     async def finish(self, change: Change, finished: Finished) -> list[Item]:
         """Returns the tool calls to run."""

@@ -1,11 +1,11 @@
 """Merging new points into a metric's stored blocks, a page at a time."""
 
-import asyncio
 from collections.abc import Iterable
 
 from antiphon.engine.projects.tracking.packing import pack_points, unpack_points
 from antiphon.engine.storage.database import Database
 from antiphon.engine.storage.tracking import Statement, Statements, blocks_after, blocks_around
+from antiphon.pacing import paced
 from antiphon.trackers.series import Series, StepRange
 from antiphon.trackers.values import Point
 
@@ -38,7 +38,7 @@ async def merge_points(
 
     last: Point | None = None
     unfinished = Series.of()
-    for page in pages:
+    async for page in paced(pages):
         read, start = (blocks_after, last.step) if last else (blocks_around, page.point(0).step)
         last = page.point(-1)
         stored = {} if is_new else await read(database, run_id, metric, start, last.step)
@@ -49,7 +49,6 @@ async def merge_points(
         settled = len(merged.within(StepRange(last=last.step))) // BLOCK_POINTS * BLOCK_POINTS
         put(merged[:settled])
         unfinished = merged[settled:]
-        await asyncio.sleep(0)  # A long history must not have the event loop to itself.
     put(unfinished)
     for block_id in replaced.values():
         statements.add(Statement.DROP_BLOCK, block_id)

@@ -1,6 +1,5 @@
 """Writing to the built-in tracker."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, closing, suppress
 from datetime import timedelta
@@ -24,11 +23,13 @@ from antiphon.models.accounts import User
 from antiphon.models.base import now
 from antiphon.models.projects import Project
 from antiphon.models.tracking import TrackedEvaluation, TrackedRun, TrackedTrace
+from antiphon.pacing import paced
 from antiphon.trackers.records import AddedSpans, Record, RunRecord
 from antiphon.trackers.spool import Spool
 from antiphon.trackers.values import RunState
 
 _ROWS_A_TRANSACTION = 200
+_PLANNED_AHEAD_FROM = 500
 
 
 class Recording(Service):
@@ -45,9 +46,11 @@ class Recording(Service):
         await self._sources.require_built_in(await access.editable_project(user, project_id))
         with closing(Spool()) as spool:
             await _fill(spool, records)
-            # Many examples take seconds to plan, which other writers should not wait for.
+            # Many records take seconds to plan, which other writers should not wait for.
             versions, plan = (
-                await self._plan_ahead(project_id, spool) if _is_many_examples(spool) else (set(), None)
+                await self._plan_ahead(project_id, spool)
+                if spool.size > _PLANNED_AHEAD_FROM
+                else (set(), None)
             )
             async with self._writing(project_id):
                 if run is not None and not await TrackedRun.exists(
@@ -76,7 +79,7 @@ class Recording(Service):
     async def _commit_import(self, plan: Plan, versions: Versions) -> None:
         async with self._writing(plan.project_id):
             if changed := versions ^ await plan.versions():
-                name = min(name for name, _, _ in changed)
+                name = min(key for key, *_ in changed)
                 raise Refusal(
                     Code.INVALID, f'Something else wrote to "{name}" meanwhile. Run the import again.'
                 )
@@ -150,18 +153,9 @@ class Recording(Service):
             await count_changes(self.store.database, plan.project_id, plan.changed)
 
 
-def _is_many_examples(spool: Spool) -> bool:
-    if spool.runs or not spool.evaluations:  # Most calls end here, before anything is counted.
-        return False
-    tally = spool.tally()
-    return tally.examples > _ROWS_A_TRANSACTION and not tally.traces
-
-
 async def _fill(spool: Spool, records: Iterable[Record]) -> None:
     try:
-        for count, record in enumerate(records, 1):
+        async for record in paced(records):
             spool.add(record)
-            if count % 500 == 0:
-                await asyncio.sleep(0)
     except ValueError as error:
         raise Refusal(Code.LIMIT_REACHED, "That is too much for one call. Send it in parts.") from error

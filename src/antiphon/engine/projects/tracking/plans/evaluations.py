@@ -1,4 +1,3 @@
-import asyncio
 import json
 from dataclasses import replace
 from fractions import Fraction
@@ -38,7 +37,7 @@ async def _plan_examples(plan: Plan, key: str, evaluation_id: str, totals: Total
         known = (
             {trial for (trial,) in await rows.filter(trial__in=trials).values_list("trial")} if trials else ()
         )
-        for record in records:
+        async for record in plan.pace.over(records):
             example, trial = record.result(), record.trial if isinstance(record, TrialRecord) else None
             if trial in known:
                 continue
@@ -56,7 +55,6 @@ async def _plan_examples(plan: Plan, key: str, evaluation_id: str, totals: Total
                     _count(totals, EXAMPLE.validate_json(earlier[example.key]), -1)
                 _count(totals, example, 1)
                 plan.statements.add(Statement.SAVE_EXAMPLE, evaluation_id, example.key, content, trial)
-            await asyncio.sleep(0)
     return totals
 
 

@@ -1,14 +1,18 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from antiphon.engine.storage.database import Database
 from antiphon.engine.storage.tracking import Statements
-from antiphon.models.tracking import TrackedEvaluation, TrackedRun
+from antiphon.models.tracking import TrackedEvaluation, TrackedRun, TrackedTrace
+from antiphon.pacing import Pace
 from antiphon.trackers.spool import Spool
 
-Versions = set[tuple[str, object, int]]
+KEYS_A_QUERY = 200
+Versions = set[tuple[Any, ...]]
+"""Each starts with a key."""
 
 
 @dataclass
@@ -24,11 +28,19 @@ class Plan:
 
     def __post_init__(self) -> None:
         self.statements = Statements(self.spool)
+        self.pace = Pace()
 
     async def versions(self) -> Versions:
-        """Of the runs and evaluations that it builds on. The plan holds while these stay the same."""
-        found = set()
-        for table, names in ((TrackedRun, self.spool.runs), (TrackedEvaluation, self.spool.evaluations)):
-            rows = await table.filter(project_id=self.project_id).values_list("name", "id", "version")
-            found |= {row for row in rows if row[0] in names}
+        """Of the stored rows that it builds on. The plan holds while these stay the same."""
+        found: Versions = set()
+        for table, keys, key, *version in (
+            (TrackedRun, [*self.spool.runs], "name", "id", "version"),
+            (TrackedEvaluation, [*self.spool.evaluations], "name", "id", "version"),
+            (TrackedTrace, [*self.spool.growing_traces], "key", "id", "summary", "given_name", "top_span"),
+        ):
+            for start in range(0, len(keys), KEYS_A_QUERY):
+                some = {f"{key}__in": keys[start : start + KEYS_A_QUERY]}
+                found.update(
+                    await table.filter(project_id=self.project_id, **some).values_list(key, *version)
+                )
         return found

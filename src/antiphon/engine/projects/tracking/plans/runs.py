@@ -1,4 +1,3 @@
-import asyncio
 import json
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,7 +5,7 @@ from dataclasses import replace
 from antiphon.engine.core.text import storable
 from antiphon.engine.projects.tracking.blocks import PAGE_POINTS, merge_points
 from antiphon.engine.projects.tracking.packing import details_of, run_of
-from antiphon.engine.projects.tracking.plans.plan import Plan
+from antiphon.engine.projects.tracking.plans.plan import KEYS_A_QUERY, Plan
 from antiphon.engine.storage.tracking import Statement
 from antiphon.models.base import new_id, now
 from antiphon.models.tracking import TrackedRun
@@ -17,19 +16,17 @@ from antiphon.trackers.values import SYSTEM_PREFIX, Point, Run, RunState
 
 LOG_LINES_KEPT = 100_000
 LONGEST_LOG_LINE = 10_000
-_KEYS_A_QUERY = 200
 
 
 async def plan_runs(plan: Plan) -> None:
     keys = list(plan.spool.runs)
-    for start in range(0, len(keys), _KEYS_A_QUERY):
-        batch = keys[start : start + _KEYS_A_QUERY]
+    for start in range(0, len(keys), KEYS_A_QUERY):
+        batch = keys[start : start + KEYS_A_QUERY]
         stored = {
             row.name: row for row in await TrackedRun.filter(project_id=plan.project_id, name__in=batch)
         }
-        for key in batch:
+        async for key in plan.pace.over(batch):
             await _plan_run(plan, plan.spool.runs[key], stored.get(key))
-            await asyncio.sleep(0)
 
 
 async def _plan_run(plan: Plan, record: RunRecord, stored: TrackedRun | None) -> None:
@@ -40,7 +37,7 @@ async def _plan_run(plan: Plan, record: RunRecord, stored: TrackedRun | None) ->
     heard_at, client_state = (stored.heard_at, stored.client_state) if stored else (None, None)
     if heartbeat:
         heard_at, client_state = now(), json.dumps(json.loads(client_state or "{}") | heartbeat.client_state)
-        _plan_log(plan, run_id, heartbeat)
+        await _plan_log(plan, run_id, heartbeat)
     plan.statements.add(
         Statement.SAVE_RUN,
         *(run_id, now(), str(plan.project_id), run.key, run.state.value, run.started_at, run.ended_at),
@@ -84,7 +81,7 @@ def _updated(before: Run | None, record: RunRecord) -> Run:
 async def _plan_points(plan: Plan, run_id: str, run: Run, record: RunRecord) -> dict[str, Point]:
     """Returns the run's new summary."""
     summary = dict(run.summary)
-    for metric in plan.spool.metrics_of(run.key):
+    async for metric in plan.pace.over(plan.spool.metrics_of(run.key)):
         last, replaced = await merge_points(
             plan.database,
             plan.statements,
@@ -109,8 +106,8 @@ def _pages(plan: Plan, run_key: str, metric: str) -> Iterator[Series]:
         plan.on_points(len(page))
 
 
-def _plan_log(plan: Plan, run_id: str, heartbeat: Heartbeat) -> None:
-    for line in heartbeat.log[-LOG_LINES_KEPT:]:
+async def _plan_log(plan: Plan, run_id: str, heartbeat: Heartbeat) -> None:
+    async for line in plan.pace.over(heartbeat.log[-LOG_LINES_KEPT:]):
         text = storable(line.text[:LONGEST_LOG_LINE])
         plan.statements.add(Statement.SAVE_LOG_LINE, run_id, line.number, text, line.is_error)
     if heartbeat.log and heartbeat.log[-1].number >= LOG_LINES_KEPT:

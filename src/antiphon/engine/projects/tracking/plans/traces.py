@@ -1,4 +1,3 @@
-import asyncio
 import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -19,25 +18,24 @@ async def plan_traces(plan: Plan) -> None:
         growing = [record.trace for record in records if isinstance(record, AddedSpans)]
         rows = await TrackedTrace.filter(project_id=plan.project_id, key__in=growing) if growing else []
         stored = {row.key: row for row in rows}
-        for record in records:
+        async for record in plan.pace.over(records):
             if isinstance(record, AddedSpans):
                 await _add(plan, record, stored.get(record.trace))
             else:
-                _replace(plan, record)
-            await asyncio.sleep(0)
+                await _replace(plan, record)
 
 
-def _replace(plan: Plan, record: TraceRecord) -> None:
+async def _replace(plan: Plan, record: TraceRecord) -> None:
     for statement in (Statement.DROP_SPANS, Statement.DROP_TRACE_VALUES):
         plan.statements.add(statement, str(plan.project_id), record.trace)
-    spans = [span.span() for span in record.spans]
+    spans = await _spans_of(plan, record)
     top = next((span for span in spans if span.parent_key is None), spans[0])
-    _save(plan, record.summary(), record.name, top, spans)
+    await _save(plan, record.summary(), record.name, top, spans)
 
 
 async def _add(plan: Plan, record: AddedSpans, stored: TrackedTrace | None) -> None:
     """Reads one stored span at most, so that a long trace costs no more to add to than a short one."""
-    spans, earlier = [span.span() for span in record.spans], []
+    spans, earlier = await _spans_of(plan, record), []
     before = TRACE.validate_json(stored.summary) if stored else None
     given_name = stored.given_name if stored else None
     if stored and before and stored.spans:
@@ -57,7 +55,11 @@ async def _add(plan: Plan, record: AddedSpans, stored: TrackedTrace | None) -> N
         *_extent([*spans, *([before] if before else [])]),
         bool(top.error),
     )
-    _save(plan, summary, given_name, top, spans)
+    await _save(plan, summary, given_name, top, spans)
+
+
+async def _spans_of(plan: Plan, record: TraceRecord) -> list[Span]:
+    return [span.span() async for span in plan.pace.over(record.spans)]
 
 
 def _top(spans: Sequence[Span]) -> Span:
@@ -83,7 +85,7 @@ def _extent(parts: Sequence[Span | Trace]) -> tuple[datetime | None, float | Non
     return start, (max(ends) - start) / timedelta(milliseconds=1) if start and ends else None
 
 
-def _save(plan: Plan, trace: Trace, given_name: str | None, top: Span, spans: Sequence[Span]) -> None:
+async def _save(plan: Plan, trace: Trace, given_name: str | None, top: Span, spans: Sequence[Span]) -> None:
     which, fields = (str(plan.project_id), trace.key), trace_fields(trace)
     plan.statements.add(
         Statement.SAVE_TRACE,
@@ -91,7 +93,9 @@ def _save(plan: Plan, trace: Trace, given_name: str | None, top: Span, spans: Se
         fields["name"].text,
         *(fields[name].number if name in fields else None for name in ("failed", "started", "duration")),
     )
-    for span in spans:
+    values = set()
+    async for span in plan.pace.over(spans):
         plan.statements.add(Statement.SAVE_SPAN, *which, span.key, SPAN.dump_json(span).decode())
-    for name, value in span_fields(spans):
+        values |= span_fields([span])
+    async for name, value in plan.pace.over(values):
         plan.statements.add(Statement.ADD_TRACE_VALUE, *which, name, *value)

@@ -16,6 +16,7 @@ from antiphon.engine.turns.tools.tool import BriefArguments, Call
 from antiphon.models.attachments import Attachment
 from antiphon.models.conversations import Conversation
 from antiphon.models.projects import Project
+from antiphon.pacing import REST_SECONDS
 from antiphon.trackers.analysis.conditions import parse_conditions
 from antiphon.trackers.analysis.runs import RunSet, short_name
 from antiphon.trackers.analysis.traces import with_spans
@@ -90,7 +91,7 @@ class Scope:
         )
 
     async def _few_runs(self, first: int, after: str | None) -> Page[Run]:
-        await asyncio.sleep(0)
+        await asyncio.sleep(REST_SECONDS)
         return await self.tracker.runs(min(first, _READ_AT_A_TIME), after)
 
     async def traces(self, where: str, most: int, order: Order | None = None) -> Page[Trace]:
