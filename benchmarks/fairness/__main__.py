@@ -1,6 +1,7 @@
 """What one user's heavy request costs another: `python -m benchmarks.fairness [CASE...]`."""
 
 import multiprocessing
+import os
 import resource
 import sys
 import tempfile
@@ -33,6 +34,7 @@ def measure(name):
                 ada=ada, model=model, site=site, folder=folder, until=lambda test: eventually(test, 300)
             )
             request = CASES[name](bench)
+            os.sync()  # Or the server's commits would wait for the disk to take the benchmark's own files.
             # In a process of its own, so that it never waits for this interpreter.
             ours, theirs = multiprocessing.Pipe()
             given = server.url, server.token("bob"), server.process.pid, theirs

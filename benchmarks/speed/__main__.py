@@ -29,9 +29,7 @@ async def latency(model, report, peers):
                 zip(rounds, await typical(*((each, running) for each in rounds.values())), strict=True)
             )
             other["start"] = running.start_seconds
-    report.compare(
-        "Send to first text", "ms", own["first"], floor=(bare, 10), peer=(other.get("first"), None)
-    )
+    report.compare("Send to first text", "ms", own["first"], floor=(bare, 6), peer=(other.get("first"), None))
     report.compare(
         "End of a turn to the next request",
         "ms",

@@ -68,6 +68,8 @@ class Load:
     cpu_a_token: float
     p99_delay: float
     bytes_a_token: float
+    most_open: int
+    """Streams that were between their first token and their last at one moment."""
 
 
 def typical_load(loads):
@@ -77,21 +79,24 @@ def typical_load(loads):
 async def load(subject, streams=50, tokens=500, ramp_seconds=2):
     """Whole turns, started one after another, so that their starts, ends and titles count too."""
     chats = [await subject.chat() for _ in range(streams)]
-    waits = []
+    waits, streaming, counts = [], set(), []
 
     async def talk(number, chat):
         await asyncio.sleep(ramp_seconds * number / streams)
         await chat.send(subject.model.script(tokens, RATE).prompt)
         async for text in chat.texts():
             waits.extend(delays(text))
+            if number not in streaming:
+                streaming.add(number)
+                counts.append(len(streaming))
+        streaming.remove(number)
 
     before = subject.cpu_seconds()
     await asyncio.gather(*(talk(*each) for each in enumerate(chats)))
     cpu = subject.cpu_seconds() - before
     assert len(waits) == streams * tokens, "Tokens were lost or doubled."
-    return Load(
-        cpu / len(waits), percentile(waits, 99), sum(chat.received_bytes for chat in chats) / len(waits)
-    )
+    received = sum(chat.received_bytes for chat in chats)
+    return Load(cpu / len(waits), percentile(waits, 99), received / len(waits), max(counts))
 
 
 async def subscriber_cost(subject, subscribers=100, tokens=200):

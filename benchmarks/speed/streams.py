@@ -47,6 +47,10 @@ async def one(report, name, ours, streams, floor, *, has_goals=True):
         found, write, stop = await beside(ours, load(ours, streams, (ramp + TOGETHER_SECONDS) * RATE, ramp))
     goal = 1 if has_goals else None
     print(f"{streams} streams, {name}")
+    # A node that is behind holds turns back, which would flatter the other figures.
+    report.compare(
+        "  Streams never open with the rest", "", streams - found.most_open, all=(streams, goal and 0.01)
+    )
     report.compare("  A token's delay, p99", "ms", found.p99_delay, limit=(0.3, goal))
     report.compare("  CPU a token", "µs", found.cpu_a_token, floor=(floor, goal and 0.6))
     report.compare("  Another user's write, p95", "ms", write, limit=(0.25, 1))

@@ -14,6 +14,7 @@ from starlette.requests import Request
 
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.text import storable
+from antiphon.engine.storage.bulk_file import BulkFile
 from antiphon.server.bodies import limited_stream
 
 MOST_FILES = 20_000
@@ -77,7 +78,7 @@ class _Parts:
             storable(given.get(key, b"").decode(errors="replace")) for key in (b"filename", b"name")
         )
         self.uploads.append(Upload(self._folder / str(len(self.uploads)), name, field))
-        self._file = self.uploads[-1].path.open("wb")
+        self._file = BulkFile(self.uploads[-1].path)
 
     def _write(self, data: bytes, start: int, end: int) -> None:
         if self._file:

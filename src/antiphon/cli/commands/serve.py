@@ -146,7 +146,9 @@ async def _serve(
             await welcome(server.engine, is_demo=is_demo, has_own_login=additions.authenticate is not None)
         # What start-up made lives as long as the server. Collections that skip it pause streams far less.
         gc.freeze()
-        gc.set_threshold(20_000)  # A tick of many streams makes thousands of objects that die within it.
+        # A tick of many streams makes thousands of objects that die within it. Those that survive are looked
+        # at again soon, while they are few enough for a short pause.
+        gc.set_threshold(20_000, 2, 50)
         # The loop lets go of the interpreter at every system call. A busy thread must soon hand it back.
         sys.setswitchinterval(0.001)
         await server.serve_until(stopping)

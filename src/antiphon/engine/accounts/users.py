@@ -11,6 +11,7 @@ from antiphon.engine.accounts.audit import audit
 from antiphon.engine.core.refusal import Code, Refusal, not_found
 from antiphon.engine.core.store import Service, command, locked
 from antiphon.engine.core.text import NAME_CHARACTERS, excerpt, storable, valid_name
+from antiphon.engine.storage.finding import find
 from antiphon.models.accounts import AuditAction, ServerSecret, Token, User
 from antiphon.models.base import now
 
@@ -53,11 +54,13 @@ async def _existing_or_new(name: str) -> User:
 
 class Accounts(Service):
     async def authenticate(self, secret: str) -> Credential | None:
-        token = await Token.filter(digest=digest(secret)).select_related("user").first()
+        token = await find(Token, digest=digest(secret))
         if token is None or (token.expires_at and token.expires_at <= now()):
             return None
-        token.user.only_project_id = token.project_id
-        return Credential(token.user, token.id, token.expires_at, token.last_used_at)
+        if (user := await find(User, id=token.user_id)) is None:
+            return None
+        user.only_project_id = token.project_id
+        return Credential(user, token.id, token.expires_at, token.last_used_at)
 
     async def lapsed(self, credentials: Collection[Credential]) -> list[Credential]:
         """Those that have expired, were revoked, or whose user was disabled or deleted."""

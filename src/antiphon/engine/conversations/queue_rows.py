@@ -5,7 +5,7 @@ from tortoise.queryset import QuerySet
 
 from antiphon.engine.core.change import Change
 from antiphon.engine.core.refusal import Code, Refusal
-from antiphon.engine.storage.finding import find_all
+from antiphon.engine.storage.finding import exists, find_all
 from antiphon.models.conversations import QueuedMessage
 
 
@@ -45,5 +45,8 @@ async def move(change: Change, message: QueuedMessage, position: int) -> None:
 
 async def stop_steering(change: Change) -> None:
     """Messages that a turn did not live to take stay where they are, at the head."""
-    if change.conversation.queue_length:
+    conversation = change.conversation
+    if conversation.queue_length and await exists(
+        QueuedMessage, conversation_id=conversation.id, is_steering=True
+    ):
         await waiting(change).filter(is_steering=True).update(is_steering=False)

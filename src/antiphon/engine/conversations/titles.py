@@ -14,6 +14,7 @@ from antiphon.engine.core.commit import Signal
 from antiphon.engine.core.store import Service, Store, background_command, locked
 from antiphon.engine.core.text import excerpt
 from antiphon.engine.core.workers import Tasks
+from antiphon.engine.storage.finding import exists, find
 from antiphon.models.agents import Agent
 from antiphon.models.conversations import Conversation, TitleSource
 from antiphon.models.transcript import Item, Turn
@@ -56,7 +57,7 @@ class Titles(Service):
         self.tasks: Tasks[UUID] = Tasks(store)
 
     async def start_waiting(self) -> None:
-        if await Conversation.exists(title_source=TitleSource.GENERATING):
+        if await exists(Conversation, title_source=TitleSource.GENERATING):
             await asyncio.sleep(HEAD_START_SECONDS)  # The turn's first text goes first.
             for conversation in await self._lease():
                 self.tasks.start(conversation.id, self._generate(conversation))
@@ -80,9 +81,9 @@ class Titles(Service):
         return taken
 
     async def _generate(self, conversation: Conversation) -> None:
-        agent = await Agent.get_or_none(id=conversation.agent_id)
+        agent = await find(Agent, id=conversation.agent_id)
         first = await Item.filter(conversation_id=conversation.id).order_by("position").first()
-        turn = await Turn.get_or_none(id=first.turn_id) if first else None
+        turn = await find(Turn, id=first.turn_id) if first and first.turn_id else None
         # The model that the message went to, since the user may have chosen it to keep the text from another.
         key = self.settings.title_model or (turn and turn.model) or (agent and agent.model)
         title = ""

@@ -14,7 +14,7 @@ from antiphon.engine.core.positions import Positions, hidden_positions
 from antiphon.engine.core.store import Store
 from antiphon.engine.core.text import excerpt, utf16_length
 from antiphon.engine.core.transcript import open_texts
-from antiphon.engine.storage.finding import find_all
+from antiphon.engine.storage.finding import delete_all, find_all
 from antiphon.engine.storage.search_index import SearchIndex
 from antiphon.engine.storage.streaming import take_inbox_sequences
 from antiphon.models.base import now
@@ -116,7 +116,7 @@ class Change:
         """Store an open item whole. Without `text`, it keeps what was committed of it."""
         if text is None:
             text = (await open_texts([item.id]))[0] or ""
-        await Chunk.filter(item_id=item.id).delete()
+        await delete_all(Chunk, item_id=item.id)
         item.status, item.text = status, text
         if payload:
             payload.put_in(item)

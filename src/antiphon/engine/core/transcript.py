@@ -9,8 +9,9 @@ from uuid import UUID
 from tortoise.expressions import Q
 
 from antiphon.engine.core.positions import Positions, rows_at
+from antiphon.engine.storage.finding import find_all
 from antiphon.models.network import ConnectionRecord
-from antiphon.models.transcript import Item
+from antiphon.models.transcript import Chunk, Item
 
 Positioned = TypeVar("Positioned", Item, ConnectionRecord)
 Span = tuple[UUID, range]
@@ -18,6 +19,10 @@ Span = tuple[UUID, range]
 
 async def open_texts(item_ids: Sequence[UUID]) -> list[str | None]:
     """The committed text of items that were open. One query, since they may close at any moment."""
+    # The start of every reply asks for one item. If that still has chunks, they are all of its text.
+    if len(item_ids) == 1 and (chunks := await find_all(Chunk, item_id=item_ids[0])):
+        in_order = sorted(chunks, key=lambda chunk: chunk.sequence)
+        return ["".join({chunk.start: chunk.text for chunk in in_order}.values())]
     rows = (
         await Item.filter(id__in=item_ids)
         .order_by("chunks__sequence")

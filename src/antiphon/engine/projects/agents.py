@@ -8,6 +8,7 @@ from antiphon.engine.core.announcements import AgentsRetired
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service, Store, command
 from antiphon.engine.core.text import DESCRIPTION_CHARACTERS, bounded, valid_name
+from antiphon.engine.storage.finding import exists
 from antiphon.models.accounts import User
 from antiphon.models.agents import Agent
 from antiphon.settings.loading import SetupError
@@ -36,7 +37,7 @@ async def usable_agent(user: User, agent_id: UUID | None, *, lock: bool = False)
 
 
 async def require_active_agent(agent_id: UUID) -> None:
-    if await Agent.exists(id=agent_id, is_retired=True):
+    if await exists(Agent, id=agent_id, is_retired=True):
         raise _retired("conversationId")
 
 

@@ -13,10 +13,11 @@ M = TypeVar("M", bound=Model)
 async def find_all(table: type[M], *, lock: bool = False, **equal: Any) -> list[M]:
     """In no order. None of the values may be None."""
     client = current_client()
-    fields = table_of(table).fields_map
+    dialect = client.capabilities.dialect
+    locking = " FOR NO KEY UPDATE" if lock and dialect == "postgres" else ""
     rows: list[M] = await client.executor_class(table, client).execute_select(
-        _select(table, tuple(equal), lock, client.capabilities.dialect),
-        [fields[name].to_db_value(value, table) for name, value in equal.items()],
+        f"SELECT {_columns(table)} {_from_where(table, tuple(equal), dialect)}{locking}",
+        _stored(table, equal),
     )
     return rows
 
@@ -25,11 +26,31 @@ async def find(table: type[M], *, lock: bool = False, **equal: Any) -> M | None:
     return next(iter(await find_all(table, lock=lock, **equal)), None)
 
 
+async def exists(table: type[Model], **equal: Any) -> bool:
+    client = current_client()
+    sql = f"SELECT 1 {_from_where(table, tuple(equal), client.capabilities.dialect)} LIMIT 1"
+    _, rows = await client.execute_query(sql, _stored(table, equal))
+    return bool(rows)
+
+
+async def delete_all(table: type[Model], **equal: Any) -> None:
+    client = current_client()
+    sql = f"DELETE {_from_where(table, tuple(equal), client.capabilities.dialect)}"
+    await client.execute_query(sql, _stored(table, equal))
+
+
+def _stored(table: type[Model], values: dict[str, Any]) -> list[Any]:
+    fields = table_of(table).fields_map
+    return [fields[name].to_db_value(value, table) for name, value in values.items()]
+
+
 @cache
-def _select(table: type[Model], names: tuple[str, ...], lock: bool, dialect: str) -> str:
-    is_postgres = dialect == "postgres"
-    columns = ", ".join(f'"{column}"' for column in sorted(table_of(table).db_fields))
-    mark = "$" if is_postgres else "?"
+def _columns(table: type[Model]) -> str:
+    return ", ".join(f'"{column}"' for column in sorted(table_of(table).db_fields))
+
+
+@cache
+def _from_where(table: type[Model], names: tuple[str, ...], dialect: str) -> str:
+    mark = "$" if dialect == "postgres" else "?"
     where = " AND ".join(f'"{name}" = {mark}{number}' for number, name in enumerate(names, 1))
-    locking = " FOR NO KEY UPDATE" if lock and is_postgres else ""
-    return f'SELECT {columns} FROM "{table_of(table).db_table}" WHERE {where}{locking}'
+    return f'FROM "{table_of(table).db_table}" WHERE {where}'

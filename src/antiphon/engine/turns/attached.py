@@ -10,6 +10,7 @@ from antiphon.engine.conversations.attachments import Attachments
 from antiphon.engine.conversations.files import blocks_of
 from antiphon.engine.core.payloads import UserMessageData, save_payload
 from antiphon.engine.core.positions import on_selected_line
+from antiphon.engine.storage.bulk_file import BulkFile
 from antiphon.engine.turns.claim import Claim
 from antiphon.engine.turns.file_text import preview
 from antiphon.models.attachments import Attachment, AttachmentKind
@@ -73,7 +74,7 @@ class AttachedContext:
                 return delivered
             draft = deliveries.draft()
             try:
-                with draft.open("wb") as file:
+                with BulkFile(draft) as file:
                     async for block in blocks_of(attachment.file_id, attachment.data["size"]):
                         await asyncio.to_thread(file.write, block)
                 return await asyncio.to_thread(deliveries.deliver, draft, name, receipt)

@@ -6,6 +6,7 @@ context, the summary, the transcript.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from antiphon.agent.framing import DATA_RULE, framed
@@ -17,6 +18,7 @@ from antiphon.engine.core.change import Change
 from antiphon.engine.core.payloads import SummaryData, attachment_ids_of
 from antiphon.engine.core.positions import on_selected_line
 from antiphon.engine.core.text import storable
+from antiphon.engine.storage.finding import find, find_all
 from antiphon.engine.turns.attached import AttachedContext
 from antiphon.engine.turns.claim import Claim
 from antiphon.engine.turns.dependencies import TurnDependencies
@@ -119,11 +121,14 @@ class PromptBuilder:
 
     async def _read_items(self) -> list[Item]:
         """All that no summary stands in for, and the turn's own message in any case."""
-        summary_id = self._claim.conversation.summary_id
-        self._summary = await Item.get_or_none(id=summary_id) if summary_id else None
+        conversation = self._claim.conversation
+        self._summary = await find(Item, id=conversation.summary_id) if conversation.summary_id else None
+        if not (self._summary or conversation.hidden):
+            whole = await find_all(Item, conversation_id=conversation.id)
+            return sorted((item for item in whole if item.kind in READ_BY_MODEL), key=attrgetter("position"))
         through = self._summarised_through
         readable = Item.filter(conversation_id=self._turn.conversation_id, kind__in=READ_BY_MODEL)
-        items = await on_selected_line(readable.filter(position__gt=through), self._claim.conversation)
+        items = await on_selected_line(readable.filter(position__gt=through), conversation)
         kept = self._summary and SummaryData.of(self._summary).kept
         if (kept := self._turn.position if self._turn.position <= through else kept) is not None:
             items[:0] = await readable.filter(position=kept)

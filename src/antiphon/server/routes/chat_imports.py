@@ -12,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.engine import Engine
+from antiphon.engine.storage.bulk_file import BulkFile
 from antiphon.models.accounts import User
 from antiphon.server.bodies import limited_stream
 from antiphon.server.progress import Json, answer_job
@@ -32,7 +33,7 @@ class ChatImport:
         async with self._one_each.setdefault(user.id, asyncio.Lock()):
             with tempfile.TemporaryDirectory(prefix="antiphon-import-") as folder:
                 path = Path(folder, "export")
-                with await asyncio.to_thread(path.open, "wb") as file:
+                with await asyncio.to_thread(BulkFile, path) as file:
                     async for chunk in limited_stream(request, engine.settings.limits.import_bytes):
                         await asyncio.to_thread(file.write, chunk)
                 progress: Json = {}

@@ -12,6 +12,7 @@ from pydantic import Field
 from antiphon.engine.accounts import access
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.projects.tracking.sources import Sources, refusing_outages
+from antiphon.engine.storage.finding import exists
 from antiphon.engine.turns.tools.tool import BriefArguments, Call
 from antiphon.models.attachments import Attachment
 from antiphon.models.conversations import Conversation
@@ -128,8 +129,10 @@ class Scope:
 
 async def readable_projects(conversation: Conversation) -> list[Project]:
     """Its own project first, then those of its attachments, the latest first."""
-    attachments = Attachment.filter(conversation_id=conversation.id, project_id__isnull=False)
-    attached = [project_id for (project_id,) in await attachments.order_by("-id").values_list("project_id")]
+    attached = []
+    if await exists(Attachment, conversation_id=conversation.id):
+        rows = Attachment.filter(conversation_id=conversation.id, project_id__isnull=False).order_by("-id")
+        attached = [project_id for (project_id,) in await rows.values_list("project_id")]
     ids = [each for each in dict.fromkeys([conversation.project_id, *attached]) if each]
     projects = await access.visible(Project, conversation.owner_id).filter(id__in=ids) if ids else []
     return sorted(projects, key=lambda project: ids.index(project.id))
