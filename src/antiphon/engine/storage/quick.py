@@ -15,6 +15,8 @@ from typing import Any
 
 import aiosqlite
 
+from antiphon.pacing import WORK_SECONDS
+
 READ_SECONDS = 0.002
 TRANSACTION_SECONDS = 0.01
 STEPS_BETWEEN_CHECKS = 1_000
@@ -37,19 +39,36 @@ def connect(path: Path, **pragmas: object) -> sqlite3.Connection:
     return connection
 
 
-class ReadConnection(aiosqlite.Connection):
-    """The readers share `prompt`, which no thread uses: theirs may still be busy with a cancelled read."""
+class QuickReader:
+    """A connection that no thread uses: a thread's own may still be busy with a cancelled read."""
 
-    def __init__(self, path: Path, prompt: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._series_start: float | None = None
+        """Of the first read in this pass of the event loop."""
+
+    async def read(self, sql: str, parameters: Any) -> list[sqlite3.Row] | None:
+        """A few reads follow each other at once, but a long series does not get the loop to itself."""
+        if self._series_start is None:
+            self._series_start = time.monotonic()
+            asyncio.get_running_loop().call_soon(self._end_series)
+        rows = _read_quickly(self._connection, sql, parameters)
+        if time.monotonic() - self._series_start > WORK_SECONDS:
+            await asyncio.sleep(0)
+        return rows
+
+    def _end_series(self) -> None:
+        self._series_start = None
+
+
+class ReadConnection(aiosqlite.Connection):
+    def __init__(self, path: Path, quick: QuickReader) -> None:
         super().__init__(lambda: connect(path, query_only="ON"), iter_chunk_size=64)
-        self._prompt = prompt
+        self._quick = quick
 
     async def execute_fetchall(self, sql: str, parameters: Any = None) -> Iterable[sqlite3.Row]:  # type: ignore[override]
-        rows = _read_quickly(self._prompt, sql, parameters)
-        if rows is None:
-            return await super().execute_fetchall(sql, parameters)
-        await asyncio.sleep(0)  # A long series of reads must not have the loop to itself.
-        return rows
+        rows = await self._quick.read(sql, parameters)
+        return await super().execute_fetchall(sql, parameters) if rows is None else rows
 
 
 class WriteConnection(aiosqlite.Connection):

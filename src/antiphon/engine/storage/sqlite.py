@@ -13,7 +13,13 @@ from tortoise.exceptions import OperationalError
 
 from antiphon.engine.storage import orm
 from antiphon.engine.storage.database import Database, StorageError, StorageFull
-from antiphon.engine.storage.quick import BUSY_MILLISECONDS, ReadConnection, WriteConnection, connect
+from antiphon.engine.storage.quick import (
+    BUSY_MILLISECONDS,
+    QuickReader,
+    ReadConnection,
+    WriteConnection,
+    connect,
+)
 
 READERS = 4
 CHECKPOINT_SECONDS = 0.5
@@ -62,9 +68,11 @@ class Sqlite(Database):
             self._connection = WriteConnection(direct)
             await stack.enter_async_context(self._connection)
             self._writer = orm.SqliteWriter(readers, self._connection)
-            prompt = stack.enter_context(closing(connect(self.path, query_only="ON", busy_timeout=0)))
+            quick = QuickReader(
+                stack.enter_context(closing(connect(self.path, query_only="ON", busy_timeout=0)))
+            )
             for _ in range(READERS):
-                readers.idle.put_nowait(await stack.enter_async_context(ReadConnection(self.path, prompt)))
+                readers.idle.put_nowait(await stack.enter_async_context(ReadConnection(self.path, quick)))
             checkpointer = await stack.enter_async_context(aiosqlite.connect(self.path, timeout=0))
             checkpoints = asyncio.create_task(self._keep_checkpointing(checkpointer))
             try:
