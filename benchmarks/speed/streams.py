@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from statistics import median
 
 from benchmarks.speed.floor import Floor
 from benchmarks.speed.measures import RATE, load, percentile
@@ -59,7 +60,7 @@ async def one(report, name, ours, streams, floor, *, has_goals=True):
 
 async def floor_cost(model):
     async with Floor(model) as floor:
-        return (await load(floor)).cpu_a_token
+        return median([(await load(floor)).cpu_a_token for _ in range(3)])
 
 
 async def streams(model, report, peers):

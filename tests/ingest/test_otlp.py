@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from opentelemetry.exporter.otlp.proto.http import Compression
@@ -90,6 +91,21 @@ def test_json_has_its_ids_in_hex_and_can_be_sent_twice(lab):
             "spans": [{"key": "eee19b7ec3c1b174", "error": "failed", "attributes": {"n": 7}}],
         }
     ]
+
+
+def test_large_batches_of_one_trace_that_come_at_once_all_count_in_its_duration(lab):
+    def send(batch):
+        start = 1544712660 + 10 * batch
+        times = {"startTimeUnixNano": start * 10**9, "endTimeUnixNano": (start + 1) * 10**9}
+        parts = [request(spanId=f"{batch + 1:08x}{number:08x}", **times) for number in range(600)]
+        body = {"resourceSpans": [part["resourceSpans"][0] for part in parts]}
+        lab.client.http.post("/v1/traces", json=body, headers={"antiphon-project": lab.id}).raise_for_status()
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(send, range(3)))
+
+    [trace] = lab.list("traces", "durationMs spans { key }")
+    assert (trace["durationMs"], len(trace["spans"])) == (21_000, 1_800)
 
 
 @pytest.mark.once

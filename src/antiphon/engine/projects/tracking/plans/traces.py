@@ -43,9 +43,9 @@ async def _add(plan: Plan, record: AddedSpans, stored: TrackedTrace | None) -> N
         spans = list({span.key: span for span in earlier + spans}.values())
         given_name = before.name if before.name != _top(earlier).name else None
     elif stored:
-        earlier = [
-            SPAN.validate_json((await TrackedSpan.get(trace_id=stored.id, key=stored.top_span)).content)
-        ]
+        # It is missing if the trace was just deleted or replaced, and then the plan is made again.
+        rows = await TrackedSpan.filter(trace_id=stored.id, key=stored.top_span)
+        earlier = [SPAN.validate_json(row.content) for row in rows]
     if not (candidates := list({span.key: span for span in earlier + spans}.values())):
         return
     top, given_name = _top(candidates), record.name or given_name
