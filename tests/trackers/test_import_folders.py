@@ -120,6 +120,14 @@ def test_a_fault_imports_nothing_and_names_its_file(lab, bring, write):
     assert losses(lab) == {}
 
 
+def test_a_files_name_cannot_steer_the_terminal(bring, write):
+    write("logs/good.csv", "step,loss\n0,1\n")
+    skipped = write("logs/a\x1b]0;title.csv", "image,label\na.png,cat\n")
+    for said in (bring("logs"), bring(skipped, status=1)):
+        assert "title.csv" in said
+        assert "\x1b" not in said
+
+
 @pytest.mark.settings(limits={"import_bytes": 5_000})
 def test_a_browsers_upload_makes_its_project_and_a_bad_one_leaves_nothing(ada, bob):
     def upload(client, project, *contents):

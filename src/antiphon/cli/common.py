@@ -27,7 +27,7 @@ ImportToken = Annotated[str | None, typer.Option(envvar="ANTIPHON_TOKEN", help="
 
 
 def fail(message: str) -> NoReturn:
-    typer.echo(message, err=True)
+    typer.echo("\n".join(map(printable, message.splitlines())), err=True)
     raise typer.Exit(1)
 
 

@@ -15,6 +15,7 @@ from antiphon.cli.common import (
     ImportUrl,
     check_import_target,
     fail,
+    printable,
     with_store,
 )
 
@@ -77,7 +78,7 @@ def import_files(
     except BadFile as error:
         fail(f"{error}\nNothing was imported.")
     for note in notes:
-        typer.echo(note, err=True)
+        typer.echo(printable(note), err=True)
     typer.echo(summary)
 
 
