@@ -7,9 +7,13 @@ import { makeInstallable } from "./installing/install";
 import { App } from "./shell/App";
 import { followSignIns } from "./signin/identity";
 import { Boundary } from "./ui/Boundary";
+import { keepFocus } from "./ui/focus";
+import { dropRepeatedPresses } from "./ui/gestures";
 import { applyTheme } from "./ui/theme";
 
 applyTheme();
+keepFocus();
+dropRepeatedPresses();
 makeInstallable();
 followSignIns();
 createRoot(document.getElementById("root")!).render(

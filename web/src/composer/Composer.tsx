@@ -8,7 +8,7 @@ import { NO_CHOICE } from "../state/layout";
 import { Problem } from "../ui/Form";
 import { useIsVisible } from "../ui/hooks";
 import { IconButton } from "../ui/IconButton";
-import { isComposing } from "../ui/keys";
+import { hasKeyboard, isComposing } from "../ui/keys";
 import { useOnce } from "../ui/once";
 import { useMentions } from "./mentions";
 import { ModelChoice, useModels } from "./ModelChoice";
@@ -25,8 +25,6 @@ const PLACEHOLDERS = {
   HELD: "Add to the queue",
   AWAITING_INPUT: "Waiting for your answer above",
 };
-
-const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 
 export function Composer() {
   const session = useSession();

@@ -5,7 +5,6 @@ import { Sidebar } from "../history/Sidebar";
 import { usePush } from "../installing/push";
 import { Settings } from "../settings/Settings";
 import { ThreadContext, useLayout, useSession } from "../state/context";
-import { useFocusKeeper } from "../ui/focus";
 import { useIsNarrow, useToday } from "../ui/hooks";
 import { useLink } from "../workspace/link";
 import { Workspace } from "../workspace/Workspace";
@@ -35,7 +34,6 @@ export function Shell() {
   useNotifications(id);
   usePush();
   useLink();
-  useFocusKeeper();
   usePanes();
   useFreshQueries();
   useLiveChoices();

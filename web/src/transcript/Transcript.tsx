@@ -39,7 +39,7 @@ export function Transcript({ outgoing }: { outgoing: Outgoing[] }) {
         aria-live="off"
         tabIndex={0}
       >
-        <div ref={content} className="column">
+        <div ref={content} className="column" data-focus-instead="message">
           {hasOlder && (
             <More cursor={items[0]?.id} load={() => thread.loadOlder()} label="Load older messages" />
           )}
@@ -65,7 +65,7 @@ export function Transcript({ outgoing }: { outgoing: Outgoing[] }) {
 const Block = memo(
   function Block({ items, nextTurnId }: { items: ItemFragment[]; nextTurnId?: string }) {
     return (
-      <div className="block">
+      <div className="block" data-focus-instead="message">
         {items.map((item, index) => {
           const next = index + 1 < items.length ? items[index + 1]?.turn?.id : nextTurnId;
           return (

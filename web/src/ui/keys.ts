@@ -14,3 +14,5 @@ export function moveFocus(event: KeyboardEvent<HTMLElement>, selector: string, i
   all.at(to)?.focus();
   return all.at(to);
 }
+
+export const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
