@@ -116,7 +116,48 @@ for (const [screen, options] of Object.entries(SCREENS)) {
       const file = test.info().outputPath("report.html");
       await download.saveAs(file);
       await page.goto(pathToFileURL(file).href);
-      await page.screenshot({ path: `test-results/states/${screen}-downloaded-report.png` });
+      await app.expectLoaded(page.getByRole("img").first());
+      await save(page, "downloaded-report");
+    });
+
+    test("a shared conversation", async ({ app, page }) => {
+      await app.openInProject();
+      await app.ask("chart");
+      await app.ask("markdown");
+      await app.button("Share").click();
+      await expect(app.button("Create link")).toBeVisible();
+      await save(page, "share-form");
+      await page.getByRole("dialog").getByRole("combobox").selectOption("ANYONE");
+      await app.button("Create link").click();
+      const link = page.getByRole("dialog").getByRole("link");
+      await expect(link).toBeVisible();
+      await save(page, "share-links");
+      const url = (await link.getAttribute("href"))!;
+      await page.goto(url);
+      await expect(app.replies.last()).toBeVisible();
+      await save(page, "shared");
+      await page.evaluate(() => localStorage.clear());
+      await page.reload();
+      await expect(app.button("Sign in to continue it")).toBeVisible();
+      await save(page, "shared-with-a-guest");
+      await page.goto(url.replace(/.{8}$/, "00000000"));
+      await expect(page.getByText("may also have been revoked")).toBeVisible();
+      await save(page, "shared-and-revoked");
+    });
+
+    test("the playground", async ({ app, page, server }) => {
+      await page.goto(`${server.url}/graphql`);
+      await expect(page.getByLabel("Paste a token")).toBeVisible();
+      await save(page, "playground-sign-in");
+      await page.getByLabel("Paste a token").fill(server.token);
+      await app.button("Sign in").click();
+      await expect(page.locator("#status")).toHaveText("IDLE");
+      await app.button(/^Execute query/).click();
+      await expect(page.locator("#transcript")).toContainText("I am a scripted model");
+      await save(page, "playground");
+      await app.button("Show Documentation Explorer").click();
+      await expect(page.getByText("Root Types")).toBeVisible();
+      await save(page, "playground-schema");
     });
 
     test("a project that scripts log to", async ({ app, page, project }) => {

@@ -3,7 +3,7 @@ import { expect, test } from "./support/fixtures";
 
 /** Presses ▶ in a tab, and gives its result. */
 async function run(page: Page, tab: string) {
-  await page.getByRole("tab", { name: tab }).click();
+  await page.getByRole("button", { name: tab, exact: true }).click();
   await expect(page.locator(".graphiql-query-editor")).toContainText(
     new RegExp(`(mutation|query|subscription) ${tab}`),
   );
@@ -47,6 +47,7 @@ test("the playground asks for a token, shows markup as text, and outlives a lost
     drop = () => socket.close();
   });
   await page.goto(`${server.url}/graphql`);
+  await expect(page.getByLabel("Paste a token")).toBeFocused();
   await page.getByLabel("Paste a token").fill(server.token);
   await page.getByRole("button", { name: "Sign in" }).click();
   await expect(page.locator("#status")).toHaveText("IDLE");
@@ -65,6 +66,21 @@ test("the playground asks for a token, shows markup as text, and outlives a lost
   await expect(page.locator("#transcript")).toContainText("> a time");
   await server.delete(id);
   await expect(page.locator("#transcript")).toBeEmpty();
+});
+
+test("the playground fits a phone, lets Tab out of its editor, and passes axe", async ({
+  app,
+  page,
+  server,
+}) => {
+  await page.setViewportSize({ width: 375, height: 760 });
+  await page.goto(`${server.url}/graphql#token=${server.token}`);
+  await expect(page.locator("#status")).toHaveText("IDLE");
+  await expect(page.locator(".result-window")).toBeInViewport({ ratio: 0.9 });
+  await page.getByRole("textbox", { name: "Query Editor" }).focus();
+  for (const key of ["Tab", "Tab"]) await page.keyboard.press(key);
+  await expect(app.button(/^Execute query/)).toBeFocused();
+  await app.expectAccessible();
 });
 
 test("the playground says so if GraphiQL is neither built nor reachable", async ({ page, server }) => {

@@ -73,6 +73,7 @@ export async function followConversation(socket) {
     } catch (error) {
       if (error.code === "NOT_FOUND") continue;
       element("sign-in").hidden = error.code !== "UNAUTHENTICATED";
+      element("token").focus();
       element("status").textContent = error.code === "UNAUTHENTICATED" ? "Not signed in" : error.message;
       return;
     }

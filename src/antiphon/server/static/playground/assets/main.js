@@ -1,3 +1,4 @@
+import { makeAccessible } from "./accessibility.js";
 import { createSocket, post, TOKEN } from "./api.js";
 import { loadLibraries } from "./libraries.js";
 import { followConversation, live } from "./live.js";
@@ -50,7 +51,9 @@ if (await loadLibraries()) {
   const socket = createSocket();
   const fetcher = (request, options) => run(socket, request, options);
   followConversation(socket);
-  ReactDOM.createRoot(document.getElementById("graphiql")).render(
+  const root = document.getElementById("graphiql");
+  makeAccessible(root);
+  ReactDOM.createRoot(root).render(
     React.createElement(GraphiQL, { fetcher, defaultTabs: tabs, defaultEditorToolsVisibility: false }),
   );
 }
