@@ -4,7 +4,8 @@ import { defineConfig } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["src/generated", "test-results", "playwright-report"] },
+  // The rules need types, and those of `firefox` are installed only when it runs.
+  { ignores: ["firefox", "src/generated", "test-results", "playwright-report"] },
   js.configs.recommended,
   {
     files: ["**/*.{ts,tsx}"],

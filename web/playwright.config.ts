@@ -1,7 +1,11 @@
 import { defineConfig } from "@playwright/test";
+import type { Options } from "./walks/support/fixtures";
+
+const DESKTOP = { viewport: { width: 1440, height: 900 } };
+const PHONE = { viewport: { width: 375, height: 760 }, isMobile: true, hasTouch: true };
 
 // Tests wait for what they expect, so long limits cost nothing unless one fails.
-export default defineConfig({
+export default defineConfig<Options>({
   timeout: 180_000,
   expect: { timeout: 40_000 },
   workers: 2,
@@ -19,6 +23,10 @@ export default defineConfig({
   projects: [
     { name: "app", testDir: "tests" },
     { name: "screenshots", testDir: "screenshots" },
+    { name: "keyboard", testDir: "walks", use: { by: "keyboard", ...DESKTOP } },
+    { name: "mouse", testDir: "walks", use: { by: "mouse", ...DESKTOP } },
+    { name: "phone", testDir: "walks", use: { by: "finger", ...PHONE } },
+    { name: "firefox", testDir: "firefox" },
     { name: "benchmark", testDir: "benchmarks", timeout: 900_000, use: { contextOptions: {} } },
   ],
 });

@@ -18,7 +18,7 @@ export class App {
 
   constructor(
     readonly page: Page,
-    private readonly server: DemoServer,
+    private readonly server: Pick<DemoServer, "url" | "token">,
   ) {
     this.message = page.getByRole("textbox", { name: "Message" });
     this.composer = page.getByRole("group", { name: "Composer" });

@@ -21,6 +21,7 @@ export class DemoServer {
     private readonly settings: Record<string, string> = {},
   ) {}
 
+  /** It listens on the port of `url`, if that is set, and otherwise on a free one. */
   async start() {
     const port = this.url ? new URL(this.url).port : "0";
     const flags = ["serve", ...this.flags, "--port", port, "--data-dir", this.folder];
@@ -33,7 +34,7 @@ export class DemoServer {
         output += chunk.toString();
         const [, url] = /serving on (\S+).*For a token/s.exec(output) ?? [];
         if (!url) return;
-        this.url = url;
+        this.url ||= url;
         this.token ||= /Token: +(\S+)/.exec(output)?.[1] ?? "";
         started();
       });
