@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 
 import psutil
 import pytest
@@ -178,3 +179,19 @@ def test_a_turn_that_finds_no_room_says_so_until_it_starts(ada, bob, model):
 
     second.until(lambda: not second["isWaitingToStart"])
     assert model.next_call().last_user_text == "Second"
+
+
+def test_sockets_that_connect_together_are_all_upgraded_though_some_leave_while_they_wait(server, stack):
+    upgrade = (
+        b"GET /graphql HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+        b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n"
+        b"Sec-WebSocket-Protocol: graphql-transport-ws\r\n\r\n"
+    )
+    address = "127.0.0.1", int(server.url.rpartition(":")[2])
+    opened = [stack.enter_context(socket.create_connection(address, timeout=90)) for _ in range(200)]
+    for each in opened:
+        each.sendall(upgrade)
+    for leaving in opened[::2]:
+        leaving.close()
+
+    assert {each.recv(12) for each in opened[1::2]} == {b"HTTP/1.1 101"}

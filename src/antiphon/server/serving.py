@@ -15,6 +15,7 @@ from antiphon.sandbox.addresses import Resolver, system_resolver
 from antiphon.server.app import App
 from antiphon.server.host import Host
 from antiphon.server.opening import open_app
+from antiphon.server.upgrades import paced_protocol
 from antiphon.settings.loading import CONFIG_FILE, SetupError
 from antiphon.settings.server import Settings
 
@@ -31,6 +32,7 @@ class Server(uvicorn.Server):
         super().__init__(
             uvicorn.Config(
                 app,
+                http=paced_protocol(),
                 lifespan="off",
                 backlog=BACKLOG,
                 log_config=None,

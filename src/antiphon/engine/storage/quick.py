@@ -19,7 +19,8 @@ from antiphon.pacing import WORK_SECONDS
 
 READ_SECONDS = 0.002
 TRANSACTION_SECONDS = 0.01
-STEPS_BETWEEN_CHECKS = 1_000
+STEPS_BETWEEN_CHECKS = 200
+"""About a dozen rows. Beside a busy thread, each row waits a millisecond to get the interpreter back."""
 MOST_ROWS = 1_000
 MOST_INDEXED_CHARACTERS = 20_000
 BUSY_MILLISECONDS = 10_000

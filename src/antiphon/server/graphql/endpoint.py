@@ -1,6 +1,5 @@
 """`/graphql`, on every transport."""
 
-import asyncio
 from datetime import timedelta
 from typing import Any, cast
 
@@ -22,8 +21,6 @@ from antiphon.server.graphql.operations import Operations
 from antiphon.server.graphql.streams import accepted_framing, stream
 from antiphon.server.playground import playground
 
-HANDSHAKES_AT_ONCE = 16
-
 
 class Endpoint(GraphQL[Caller, None]):
     websocket_adapter_class = websocket.Socket
@@ -38,13 +35,9 @@ class Endpoint(GraphQL[Caller, None]):
         self._engine = engine
         self._operations = operations
         self._authenticator = authenticator
-        self._handshakes = asyncio.Semaphore(HANDSHAKES_AT_ONCE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":
-            # After an outage thousands reconnect together. Others are served between their handshakes.
-            async with self._handshakes:
-                await asyncio.sleep(0)
             socket = WebSocket(scope, receive, send)
             caller = Caller(socket)
             try:
