@@ -110,6 +110,17 @@ test("a search result opens at its message, however far back", async ({ app, pag
   await expect(app.transcript.getByText("Tell me note 13.")).toBeInViewport();
 });
 
+test("opening a conversation takes away its toast", async ({ app, server }) => {
+  await app.open();
+  await app.button(/^Show history/).click();
+  await server.send("think");
+  await expect(app.toasts).toContainText("408");
+  await app.history.getByRole("link", { name: "Reasoning step by step" }).click();
+  await expect(app.replies).toContainText("408");
+  // A toast soon goes by itself, so an assertion that waits could not fail.
+  expect(await app.toasts.textContent()).toBe("");
+});
+
 test("search results recover from a failure, follow changes, and show no Markdown", async ({
   app,
   page,

@@ -27,6 +27,7 @@ test("an excerpt loses Markdown's signs and nothing else, and its marks move wit
   expect(plain("# Result It is **good**, _very_ `a*b*c`: see [the run](https://x.test/1).")).toBe(
     "Result It is good, very a*b*c: see the run.",
   );
+  expect(plain("| Name | Loss | |:--|--:| | SGD")).not.toMatch(/[-:]/);
   expect(plain("…was cut** here")).toBe("…was cut here");
   for (const text of ["2 * 3 * 4 and 2**3", "train_loss_mean in C# or #4"]) expect(plain(text)).toBe(text);
   expect(withoutMarkdown("**Big** loss", [{ start: 8, end: 12 }])).toEqual({

@@ -141,7 +141,9 @@ test.describe("on a phone", () => {
     app,
     page,
   }) => {
-    await app.openWorkspace("Image classifier");
+    await app.openWorkspace("Image classifier", "Network");
+    await expect(page.getByRole("tab", { name: "Network" })).toBeInViewport({ ratio: 0.95 });
+    await app.showTab("Runs");
     await page.getByLabel("Show larger-batch on the panels").uncheck();
     await page.route("**/graphql", (route) =>
       route.request().postData()?.includes("query History") ? route.abort() : route.continue(),

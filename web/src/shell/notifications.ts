@@ -27,4 +27,10 @@ export function useNotifications(openId: string | null) {
       }
     });
   }, [inbox, toasts, openId]);
+
+  // A toast about the conversation on screen only covers it. A new chat's can come before the page knows its id.
+  useEffect(() => {
+    for (const { id, href } of toasts.store.getState().toasts)
+      if (openId && href === chatPath(openId)) toasts.dismiss(id);
+  }, [toasts, openId]);
 }

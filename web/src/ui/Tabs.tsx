@@ -1,4 +1,4 @@
-import { type ReactNode, useId } from "react";
+import { type ReactNode, useEffect, useId } from "react";
 import { useLeave } from "./Dialog";
 import { moveFocus } from "./keys";
 
@@ -13,6 +13,10 @@ interface Props<Tab extends string> {
 export function Tabs<Tab extends string>({ label, tabs, current, onChange, children }: Props<Tab>) {
   const id = useId();
   const leave = useLeave();
+  // On a phone the row of tabs scrolls.
+  useEffect(() => {
+    document.getElementById(id + current)?.scrollIntoView({ block: "nearest" });
+  }, [id, current]);
   return (
     <>
       <div
