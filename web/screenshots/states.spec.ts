@@ -1,7 +1,7 @@
 // Saves a picture of each state into test-results/states, to look at after a change of style. It also
 // runs axe-core on each, which would take the app's own tests too long.
 import { pathToFileURL } from "node:url";
-import type { Page } from "@playwright/test";
+import type { Page, Request } from "@playwright/test";
 import { expectAccessible } from "../tests/support/app";
 import { expect, test } from "../tests/support/fixtures";
 
@@ -10,8 +10,19 @@ const SCREENS = {
   phone: { viewport: { width: 375, height: 760 }, colorScheme: "dark", isMobile: true, hasTouch: true },
 } as const;
 
+/** A screen is checked only once all that it asked for has come. */
+const unanswered = new Set<Request>();
+test.beforeEach(({ page }) => {
+  unanswered.clear();
+  page.on("request", (request) => request.method() === "POST" && unanswered.add(request));
+  page.on("requestfinished", (request) => unanswered.delete(request));
+  page.on("requestfailed", (request) => unanswered.delete(request));
+  page.on("domcontentloaded", () => unanswered.clear());
+});
+
 for (const [screen, options] of Object.entries(SCREENS)) {
   async function save(page: Page, state: string) {
+    await expect.poll(() => unanswered.size).toBe(0);
     await page.screenshot({ path: `test-results/states/${screen}-${state}.png` });
     await expectAccessible(page);
   }
@@ -44,6 +55,22 @@ for (const [screen, options] of Object.entries(SCREENS)) {
       await save(page, "tools-and-failure");
     });
 
+    test("menus and dialogs", async ({ app, page }) => {
+      await app.openInProject();
+      await app.ask("chart");
+      for (const opener of ["Conversation actions", "Full screen", "Regenerate with another model"]) {
+        await app.button(opener).click();
+        await save(page, opener.toLowerCase().replaceAll(" ", "-"));
+        await page.keyboard.press("Escape");
+      }
+      await app.choose("Delete", app.button("Conversation actions"));
+      await save(page, "confirmation");
+      await page.keyboard.press("Escape");
+      for (const opener of ["Choose a model", "Bad reply", "Edit message"]) await app.button(opener).click();
+      await expect(page.getByLabel("What went wrong?")).toBeVisible();
+      await save(page, "editing");
+    });
+
     test("requests", async ({ app, page }) => {
       await app.open();
       for (const [request, answer] of Object.entries({
@@ -58,6 +85,9 @@ for (const [screen, options] of Object.entries(SCREENS)) {
         await app.button(answer).click();
         await expect(app.button("Good reply")).toHaveCount(replies + 1);
       }
+      await app.button("Change network access").click();
+      await save(page, "revoking");
+      await app.button("Cancel").click();
       await app.button(/^Network access to/).click();
       await expect(page.getByRole("list", { name: "Connections" })).toBeVisible();
       await save(page, "grants");
@@ -83,7 +113,17 @@ for (const [screen, options] of Object.entries(SCREENS)) {
         if (tab === "Panels") await expect(app.workspace.locator("[data-series]")).toHaveCount(8);
         await save(page, tab.toLowerCase());
       }
+      await app.showTab("Traces");
+      await app
+        .button(/^classify/)
+        .first()
+        .click();
+      await expect(app.workspace.locator(".fold-body").first()).toContainText("classify");
+      await save(page, "trace");
       await app.showTab("Evaluations");
+      await app.button(/^baseline on/).click();
+      await expect(app.workspace).toContainText("image-0");
+      await save(page, "examples");
       for (const name of ["baseline", "warm-up"]) await page.getByLabel(`Compare ${name}`).check();
       await app.button("Compare").click();
       await expect(app.workspace.locator("mark").first()).toBeAttached();

@@ -20,6 +20,11 @@ export class Hand {
     await this.page.keyboard.type(text);
   }
 
+  /** Some controls show only under the pointer. */
+  async pointAt(row: Locator) {
+    await row.hover();
+  }
+
   async select(list: Locator, label: string) {
     await list.selectOption({ label });
   }
@@ -34,6 +39,8 @@ export class Hand {
 }
 
 export class Finger extends Hand {
+  override async pointAt() {}
+
   override async press(control: Locator) {
     await control.tap();
   }
@@ -63,6 +70,8 @@ const MOST_KEYS = 150;
 /** It never clicks, and never sets the focus. It fails the test wherever the focus is lost or cannot be seen. */
 export class Keyboard extends Hand {
   private lastUsed?: Locator;
+
+  override async pointAt() {}
 
   override async press(control: Locator) {
     await this.reach(control);

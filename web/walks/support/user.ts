@@ -18,6 +18,7 @@ export class User {
   }
 
   async choose(item: string, menu: string, within?: Locator) {
+    if (within) await this.hand.pointAt(within);
     await this.press(menu, within);
     await this.hand.pressTwice(this.app.page.getByRole("menuitem", { name: item, exact: true }));
   }
