@@ -7,13 +7,14 @@ import random
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 from PIL import Image
 
 from antiphon.engine.core.ids import public_id
 from benchmarks.filling import filling
-from benchmarks.trackers.filters import fill, runs
+from benchmarks.trackers.filters import fill, runs, traces
 from tests.history.chatgpt_exports import straight
 from tests.support.sites import Page
 from tests.trackers.lab import Agent, Lab, upload
@@ -291,3 +292,16 @@ def export_runs(bench):
         agent.call.reply("Done")
 
     return turn(bench, script, projectId=lab.id)
+
+
+@case
+def import_runs(bench):
+    lab = Lab(bench.ada)
+    return lambda: fill(lab, runs(draw))
+
+
+@case
+def delete_project(bench):
+    fill(lab := Lab(bench.ada), runs(draw))
+    fill(lab, islice(traces(draw), 20_000))
+    return lambda: bench.ada.do("deleteProject", "", projectId=lab.id)

@@ -56,7 +56,7 @@ def test_deleting_an_account_ends_and_removes_all_of_it_and_passes_its_projects_
     carol = server.client("carol")
     ada.do("addProjectMember", projectId=lab.id, userName="bob", role="VIEWER")
     ada.do("addProjectMember", projectId=lab.id, userName="carol")
-    ada.do("createProject", name="Alone")
+    ada.do("startRun", projectId=ada.do("createProject", name="Alone")["project"]["id"], name="lonely")
     chat.send("Go on")
     call = model.next_call()
     assert ada.refusal("deleteAccount", name="Ada") == "INVALID"
@@ -67,6 +67,9 @@ def test_deleting_an_account_ends_and_removes_all_of_it_and_passes_its_projects_
     assert (chat.socket.close_code(), ada.error("{ viewer { id } }")[0]) == (4403, "UNAUTHENTICATED")
     assert [table for table in EMPTIED.split() if sql(place, f"SELECT 1 FROM {table}")] == []
     assert len(sql(place, "SELECT 1 FROM project")) == 1
+    assert carol.query("query ($id: ID!) { runs(projectId: $id) { nodes { name } } }", id=lab.id) == {
+        "runs": {"nodes": [{"name": "baseline"}]}
+    }
     assert carol.query("{ projects { nodes { isOwned } } }")["projects"]["nodes"] == [{"isOwned": True}]
     eventually(lambda: not list((place["data_dir"] / "workspaces").glob("*/")))
 

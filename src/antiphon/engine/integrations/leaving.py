@@ -1,7 +1,10 @@
 """Disabling and deleting an account, which reaches into every part of the engine."""
 
 from contextlib import suppress
+from functools import partial
 from uuid import UUID
+
+from tortoise.queryset import QuerySet
 
 from antiphon.engine.accounts.administration import Administration
 from antiphon.engine.accounts.watchers import tell_watchers
@@ -12,6 +15,7 @@ from antiphon.engine.conversations.locking import changing
 from antiphon.engine.core.change import Change, finish_all
 from antiphon.engine.core.refusal import Code, Refusal
 from antiphon.engine.core.store import Service, Store, background_command, command, locked
+from antiphon.engine.projects.tracking.emptying import empty_tracker
 from antiphon.models.accounts import User
 from antiphon.models.automations import Automation
 from antiphon.models.conversations import Conversation, ConversationStatus
@@ -73,6 +77,8 @@ class Leaving(Service):
                 await delete_conversation(self.store, self._attachments, user, conversation.id)
         async with self.store.transaction():
             await File.filter(owner_id=user.id).update(state=FileState.DISCARDED)
+        for project in await Project.filter(owner_id=user.id):
+            await empty_tracker(self.store, project.id, partial(_has_no_heir, project))
 
     @background_command
     async def _remove(self, user: User) -> None:
@@ -95,10 +101,17 @@ class Leaving(Service):
             commit.objects.pop(user.id, None)
 
 
+def _heirs(project: Project) -> QuerySet[Membership]:
+    return Membership.filter(project_id=project.id, user__is_being_deleted=False)
+
+
+async def _has_no_heir(project: Project) -> bool:
+    return not await _heirs(project).exists()
+
+
 async def _pass_on(project: Project) -> None:
     """To its earliest editor, or failing that its earliest viewer. With neither, it goes with its owner."""
-    others = Membership.filter(project_id=project.id, user__is_being_deleted=False)
-    members = await others.select_related("user").order_by("id")
+    members = await _heirs(project).select_related("user").order_by("id")
     if heir := min(members, key=lambda each: (each.user.is_disabled, each.role is Role.VIEWER), default=None):
         await Project.filter(id=project.id).update(owner_id=heir.user_id)
         await Membership.filter(id=heir.id).update(role=Role.EDITOR)

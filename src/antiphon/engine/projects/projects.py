@@ -11,6 +11,7 @@ from antiphon.engine.core.commit import Commit
 from antiphon.engine.core.refusal import Code, Refusal, changed_elsewhere, not_found
 from antiphon.engine.core.store import Service, command, locked
 from antiphon.engine.core.text import bounded, valid_name
+from antiphon.engine.projects.tracking.emptying import empty_tracker
 from antiphon.models.accounts import AuditAction, User
 from antiphon.models.conversations import Conversation
 from antiphon.models.projects import Invitation, Membership, Project
@@ -51,6 +52,7 @@ class Projects(Service):
 
     @command
     async def delete(self, user: User, project_id: UUID) -> None:
+        await empty_tracker(self.store, project_id, lambda: access.owned_project(user, project_id))
         async with self.store.transaction() as commit:
             project = await access.owned_project(user, project_id, lock=True)
             await self.store.announcer.announce(ProjectLost(project, None))
