@@ -1,6 +1,7 @@
 """Importing a user's conversations, for `antiphon import-chats --url` and the web app."""
 
 import asyncio
+import shutil
 import tempfile
 from pathlib import Path
 from uuid import UUID
@@ -31,13 +32,16 @@ class ChatImport:
         if request.headers.get("content-type", "").startswith("multipart/"):
             raise Refusal(Code.INVALID, "Send the file's bytes as the body, not as a form.")
         async with self._one_each.setdefault(user.id, asyncio.Lock()):
-            with tempfile.TemporaryDirectory(prefix="antiphon-import-") as folder:
+            folder = tempfile.mkdtemp(prefix="antiphon-import-")
+            try:
                 path = Path(folder, "export")
                 with await asyncio.to_thread(BulkFile, path) as file:
                     async for chunk in limited_stream(request, engine.settings.limits.import_bytes):
                         await asyncio.to_thread(file.write, chunk)
                 progress: Json = {}
                 await answer_job(request, send, _run(engine, user, path, progress), progress)
+            finally:
+                await asyncio.to_thread(shutil.rmtree, folder)  # A large file takes a while to remove.
 
 
 async def _run(engine: Engine, user: User, path: Path, progress: Json) -> Json:
