@@ -14,6 +14,11 @@ test("the playground", async ({ page, user, line, server }) => {
   await user.press("Sign in");
   await expect(page.locator("#status")).toHaveText("IDLE");
   for (const [tab, result] of Object.entries(RESULTS)) {
+    // Stop would otherwise aim at Promote's short reply, which can end while the request is on its way.
+    if (tab === "Stop") {
+      await expect(page.locator("#transcript")).toContainText("> What is a tide?");
+      await expect(page.locator("#status")).toHaveText("IDLE");
+    }
     await user.press(tab);
     await expect(page.locator(".graphiql-query-editor")).toContainText(`mutation ${tab}`);
     await user.press(/^Execute query/);
