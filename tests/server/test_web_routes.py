@@ -46,7 +46,7 @@ def test_each_page_may_load_only_what_the_server_itself_serves(server, build):
         assert policy["default-src"] == policy["frame-ancestors"] == policy["base-uri"] == ["'none'"]
         assert policy["script-src"] == policy["style-src"] == policy["connect-src"] == ["'self'"]
         assert policy["img-src"] == ["'self'", "blob:"] + [
-            f"https://chat.example/{each}/" for each in ("images", "files", "shares")
+            f"https://chat.example/{each}/" for each in ("images", "files", "shares", "figures")
         ]
 
 

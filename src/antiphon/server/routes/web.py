@@ -31,7 +31,7 @@ def page(request: Request) -> Response:
     """The app reads its own URL, so each of its paths gets the same page."""
     # Signed links to images start with the public URL, which need not be how this browser got here.
     base_url = services_of(request).links(request).base_url
-    images = f"{base_url}/images/ {base_url}/files/ {base_url}/shares/"
+    images = " ".join(f"{base_url}/{folder}/" for folder in ("images", "files", "shares", "figures"))
     policy = (
         "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; "
         "manifest-src 'self'; worker-src 'self'; "
