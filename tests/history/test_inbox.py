@@ -48,6 +48,7 @@ def test_a_device_that_was_away_catches_up_on_every_kind_of_change(server, ada, 
     phone, stranger = server.client("ada").inbox(), bob.inbox()
     phone.disconnect()
     new = ada.start("A").until_status("IDLE")
+    new.until(lambda: new["titleSource"] == "GENERATED")
     new.do("archiveConversation")
     kept.do("pinConversation")
     doomed.do("deleteConversation")
