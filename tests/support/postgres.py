@@ -50,7 +50,8 @@ class Cluster:
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=200 -c fsync={self._is_durable}"
         if not self._is_durable:
-            options += " -c full_page_writes=off -c synchronous_commit=off -c jit=off"
+            # `synchronous_commit` stays on. Without it, an immediate stop would lose the latest commits.
+            options += " -c full_page_writes=off -c jit=off"
         self._run("pg_ctl", "start", "--wait", "--options", options, "--log", self._directory / "log")
 
     def stop(self, mode="immediate"):
