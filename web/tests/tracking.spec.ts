@@ -28,6 +28,9 @@ test("runs on any page follow the server without polling, also after it restarts
   await expect(app.names).toHaveText(["first"]);
   await app.showTab("Runs");
   await expect(app.workspace).toContainText("53 runs");
+  // The reopened list may load its second page by itself, which must not be taken for a poll.
+  await app.names.last().scrollIntoViewIfNeeded();
+  await expect(app.names).toHaveCount(53);
   const asked: string[] = [];
   page.on("request", (request) => asked.push(request.postData() ?? ""));
   await page.clock.fastForward(12_000);
