@@ -1,7 +1,7 @@
 import { createServer } from "node:net";
 import { launch } from "puppeteer-core";
 import { expect, test as base } from "../walks/support/fixtures";
-import { listen } from "../walks/support/line";
+import { listen } from "../tests/support/proxy";
 import { quietPreferences } from "./preferences";
 import { Tab } from "./tab";
 

@@ -1,19 +1,15 @@
-import { once } from "node:events";
 import { createServer, request } from "node:http";
-import { type AddressInfo, connect, type Socket } from "node:net";
+import { connect } from "node:net";
+import { CuttableProxy, listen } from "./proxy";
 
 /** Serves a server under a prefix, which it strips. Unlike a browser's offline mode, a cut binds a service worker too. */
-export class PrefixProxy {
-  url = "";
-  private isCut = false;
-  private readonly sockets = new Set<Socket>();
-  private readonly listener = createServer();
+export class PrefixProxy extends CuttableProxy {
+  protected readonly listener = createServer();
 
   static async start(target: string, prefix: string) {
     const proxy = new PrefixProxy();
     proxy.forward(new URL(target), prefix);
-    await once(proxy.listener.listen(0, "127.0.0.1"), "listening");
-    proxy.url = `http://127.0.0.1:${(proxy.listener.address() as AddressInfo).port}${prefix}`;
+    proxy.url = (await listen(proxy.listener)) + prefix;
     return proxy;
   }
 
@@ -36,19 +32,5 @@ export class PrefixProxy {
       socket.on("error", () => onward.destroy()).pipe(onward);
       onward.on("error", () => socket.destroy()).pipe(socket);
     });
-  }
-
-  cut() {
-    this.isCut = true;
-    for (const socket of this.sockets) socket.destroy();
-  }
-
-  mend() {
-    this.isCut = false;
-  }
-
-  stop() {
-    this.cut();
-    this.listener.close();
   }
 }

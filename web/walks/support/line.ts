@@ -1,16 +1,14 @@
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
+import { CuttableProxy, listen } from "../../tests/support/proxy";
 
 const ROUND_TRIP_MS = 600;
 
 /** A slow line to a server. It delays TCP, so unlike a browser's throttling it binds WebSockets too. */
-export class SlowLine {
-  url = "";
+export class SlowLine extends CuttableProxy {
   /** Where the server is to listen. */
   target = "";
-  private isCut = false;
-  private readonly sockets = new Set<Socket>();
-  private readonly listener = createServer({ allowHalfOpen: true, noDelay: true });
+  protected readonly listener = createServer({ allowHalfOpen: true, noDelay: true });
 
   static async start() {
     const line = new SlowLine();
@@ -37,24 +35,4 @@ export class SlowLine {
     from.on("error", () => later(() => to.destroy()));
     from.on("close", () => this.sockets.delete(from));
   }
-
-  cut() {
-    this.isCut = true;
-    for (const socket of this.sockets) socket.destroy();
-  }
-
-  mend() {
-    this.isCut = false;
-  }
-
-  stop() {
-    this.cut();
-    this.listener.close();
-  }
-}
-
-/** Listens on a free port of the loopback address, and gives its URL. */
-export async function listen(listener: Server) {
-  await once(listener.listen(0, "127.0.0.1"), "listening");
-  return `http://127.0.0.1:${(listener.address() as AddressInfo).port}`;
 }
