@@ -4,7 +4,10 @@ Starlette's own parser holds every file open and the start of each in memory, wh
 """
 
 import asyncio
-from contextlib import closing
+import shutil
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -24,6 +27,16 @@ class Upload(NamedTuple):
     path: Path
     name: str
     field: str
+
+
+@asynccontextmanager
+async def scratch_folder() -> AsyncIterator[Path]:
+    """For one import. It is removed off the event loop, because a large file takes a while."""
+    folder = Path(tempfile.mkdtemp(prefix="antiphon-import-"))
+    try:
+        yield folder
+    finally:
+        await asyncio.to_thread(shutil.rmtree, folder)
 
 
 async def receive_files(request: Request, folder: Path, limit: int) -> list[Upload]:

@@ -1,8 +1,6 @@
 """Importing a user's conversations, for `antiphon import-chats --url` and the web app."""
 
 import asyncio
-import shutil
-import tempfile
 from pathlib import Path
 from uuid import UUID
 from weakref import WeakValueDictionary
@@ -18,6 +16,7 @@ from antiphon.models.accounts import User
 from antiphon.server.bodies import limited_stream
 from antiphon.server.progress import Json, answer_job
 from antiphon.server.services import services_of
+from antiphon.server.uploads import scratch_folder
 
 
 class ChatImport:
@@ -31,17 +30,13 @@ class ChatImport:
         engine, user = services_of(request).engine, await services_of(request).user(request)
         if request.headers.get("content-type", "").startswith("multipart/"):
             raise Refusal(Code.INVALID, "Send the file's bytes as the body, not as a form.")
-        async with self._one_each.setdefault(user.id, asyncio.Lock()):
-            folder = tempfile.mkdtemp(prefix="antiphon-import-")
-            try:
-                path = Path(folder, "export")
-                with await asyncio.to_thread(BulkFile, path) as file:
-                    async for chunk in limited_stream(request, engine.settings.limits.import_bytes):
-                        await asyncio.to_thread(file.write, chunk)
-                progress: Json = {}
-                await answer_job(request, send, _run(engine, user, path, progress), progress)
-            finally:
-                await asyncio.to_thread(shutil.rmtree, folder)  # A large file takes a while to remove.
+        async with self._one_each.setdefault(user.id, asyncio.Lock()), scratch_folder() as folder:
+            path = folder / "export"
+            with await asyncio.to_thread(BulkFile, path) as file:
+                async for chunk in limited_stream(request, engine.settings.limits.import_bytes):
+                    await asyncio.to_thread(file.write, chunk)
+            progress: Json = {}
+            await answer_job(request, send, _run(engine, user, path, progress), progress)
 
 
 async def _run(engine: Engine, user: User, path: Path, progress: Json) -> Json:

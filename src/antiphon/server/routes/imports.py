@@ -2,8 +2,6 @@
 
 import asyncio
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -21,7 +19,7 @@ from antiphon.engine.projects.tracking.importing import write_import
 from antiphon.models.accounts import User
 from antiphon.server.progress import Json, answer_job
 from antiphon.server.services import services_of
-from antiphon.server.uploads import Upload, receive_files
+from antiphon.server.uploads import Upload, receive_files, scratch_folder
 from antiphon.trackers.files.finding import File
 from antiphon.trackers.files.source import BadFile, ReadOptions, known_encoding
 from antiphon.trackers.files.worker import gather_apart
@@ -45,14 +43,10 @@ class Import:
             await clients.project(user, project)
         progress: Json = {}
         # One at a time for each user, since each takes a process and room on the disk.
-        async with self._turns.setdefault(user.id, asyncio.Lock()):
-            scratch = Path(tempfile.mkdtemp(prefix="antiphon-import-"))
-            try:
-                uploads = await receive_files(request, scratch, services.engine.settings.limits.import_bytes)
-                work = _run(request, user, project, [*map(_file, uploads)], options, scratch, progress)
-                await answer_job(request, send, work, progress)
-            finally:
-                await asyncio.to_thread(shutil.rmtree, scratch)
+        async with self._turns.setdefault(user.id, asyncio.Lock()), scratch_folder() as scratch:
+            uploads = await receive_files(request, scratch, services.engine.settings.limits.import_bytes)
+            work = _run(request, user, project, [*map(_file, uploads)], options, scratch, progress)
+            await answer_job(request, send, work, progress)
 
 
 def _options(request: Request) -> ReadOptions:
